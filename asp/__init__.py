@@ -1,0 +1,1 @@
+"""The answer set programs that clingo runs."""

@@ -1,0 +1,1 @@
+"""The domain files of the bundled tasks."""

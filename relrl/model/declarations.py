@@ -1,0 +1,108 @@
+"""A whole lifted task: its types, fluents, dynamics and problem."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import TypeAlias
+
+from relrl.errors import Position
+from relrl.model.effects import NOTHING, Effect
+from relrl.model.expressions import Expression, Parameter, Value
+
+Facts: TypeAlias = Mapping[str, Mapping[tuple[str, ...], Value]]
+"""Values by fluent and arguments. What is not listed has its fluent's default."""
+
+
+class Kind(Enum):
+    STATIC = "non-fluent"
+    STATE = "state-fluent"
+    ACTION = "action-fluent"
+    INTERMEDIATE = "interm-fluent"
+    OBSERVATION = "observ-fluent"
+
+
+@dataclass(frozen=True)
+class Fluent:
+    """`range` is `bool`, `int`, `real` or a type. `default` has that range's Python type; a cpf may make it None."""
+
+    name: str
+    kind: Kind
+    types: tuple[str, ...]
+    range: str
+    default: Value | None
+    position: Position | None = None
+
+
+@dataclass(frozen=True)
+class Cpf:
+    """The next value of a state fluent, or this step's value of an intermediate or observed one."""
+
+    fluent: str
+    parameters: tuple[Parameter, ...]
+    expression: Expression
+    position: Position | None = None
+
+
+@dataclass(frozen=True)
+class Formula:
+    """An expression that errors can quote: `text` is its source, on one line and without comments."""
+
+    expression: Expression
+    text: str = ""
+    position: Position | None = None
+
+
+@dataclass(frozen=True)
+class Schema:
+    """An action that brings its own precondition and effect."""
+
+    name: str
+    parameters: tuple[Parameter, ...]
+    precondition: Formula
+    effect: Effect
+    position: Position | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A checked domain with one problem. Names keep the spelling of their declaration.
+
+    Actions take one of two forms. With `schemas`, a step applies exactly one of them. Where `schemas` is None, a
+    step sets up to `concurrency` action fluents, subject to `preconditions`, and the cpfs read them.
+    """
+
+    domain: str
+    problem: str
+    types: Mapping[str, tuple[str, ...]]
+    """The objects of each type, those of its subtypes included."""
+    fluents: Mapping[str, Fluent]
+    facts: Facts
+    """The values of static fluents, and the initial values of state fluents."""
+    enums: frozenset[str] = frozenset()
+    """The types whose objects the domain fixes."""
+    initial_effect: Effect = NOTHING
+    """The random part of the initial state, applied on top of `facts`."""
+    cpfs: Mapping[str, Cpf] = field(default_factory=dict)
+    """By fluent, each after those whose intermediate or next values it reads."""
+    reward: Formula | None = None
+    schemas: Mapping[str, Schema] | None = None
+    preconditions: tuple[Formula, ...] = ()
+    concurrency: int | None = None
+    """None is unlimited."""
+    invariants: tuple[Formula, ...] = ()
+    terminations: tuple[Formula, ...] = ()
+    """An episode ends in a state where any of these, or the goal, holds."""
+    goal: Formula | None = None
+    goal_reward: float = 0.0
+    horizon: int | None = None
+    discount: float = 1.0
+    ignores_case: bool = False
+
+    def fluents_of(self, kind: Kind) -> list[Fluent]:
+        return [fluent for fluent in self.fluents.values() if fluent.kind is kind]
+
+    def value(self, fluent: str, arguments: tuple[str, ...]) -> Value | None:
+        """A static value, or an initial one."""
+        return self.facts.get(fluent, {}).get(arguments, self.fluents[fluent].default)
