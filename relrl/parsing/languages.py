@@ -1,0 +1,73 @@
+"""Telling RDDL from PPDDL by content, and handing the sources to the right front end."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from relrl import limits
+from relrl.errors import InputError, suggestion
+from relrl.model.declarations import Model
+from relrl.parsing import ppddl, rddl
+from relrl.parsing.sources import Source
+from relrl.parsing.syntax import parse_blocks
+from relrl.parsing.tree import Node
+
+_RDDL_BLOCKS = ("domain", "non-fluents", "instance")
+
+
+@dataclass(frozen=True)
+class _Language:
+    name: str
+    openings: tuple[str, ...]
+    ignores_case: bool
+    translate: Callable[[Sequence[Node], str | None], Model]
+
+
+_LANGUAGES = (
+    _Language("RDDL", ("//", *_RDDL_BLOCKS), False, rddl.translate),
+    _Language("PPDDL", (";", "("), True, ppddl.translate),
+)
+
+
+def parse(sources: Sequence[Source], problem: str | None = None) -> Model:
+    """The checked model of a domain and one problem. `problem` names it, where the sources hold several."""
+    if not sources:
+        raise InputError("No files were given. A task needs a domain and a problem.")
+    language, *others = [_language(source) for source in sources]
+    for source, other in zip(sources[1:], others, strict=True):
+        if other is not language:
+            raise InputError(
+                f"'{sources[0].path}' is {language.name}, but '{source.path}' is {other.name}. "
+                "The files of a task must be in one language."
+            )
+    return language.translate([block for source in sources for block in _blocks(source, language)], problem)
+
+
+def _language(source: Source) -> _Language:
+    limits.FILE_SIZE.check(len(source.text.encode(errors="replace")), f"The size of '{source.path}'")
+    word = re.search(r"\S{1,40}", source.text)
+    if word is None:
+        raise _empty(source)
+    for language in _LANGUAGES:
+        if word[0].startswith(language.openings):
+            return language
+    if "\0" in source.text:
+        hint = " It holds zero bytes: if it is UTF-16 text, save it as UTF-8."
+    else:
+        hint = suggestion(word[0], _RDDL_BLOCKS)
+    raise InputError(
+        "this is neither RDDL, which starts with 'domain', 'non-fluents' or 'instance', "
+        f"nor PPDDL, which starts with '(define'.{hint}",
+        source.position(*word.span()),
+    )
+
+
+def _blocks(source: Source, language: _Language) -> list[Node]:
+    blocks = parse_blocks(source, f"{language.name.lower()}.lark", ignore_case=language.ignores_case)
+    if not blocks:
+        raise _empty(source)
+    return blocks
+
+
+def _empty(source: Source) -> InputError:
+    return InputError("the file is empty: it holds no domain and no problem.", source.position(0, 0))

@@ -1,0 +1,123 @@
+"""Text to syntax tree, by one of the grammars in `relrl.grammar`."""
+
+import re
+import threading
+from collections.abc import Set
+from functools import cache
+from importlib import resources
+
+from lark import Lark, Token, Tree, UnexpectedInput
+from lark.lexer import PatternRE, PatternStr, TerminalDef
+
+from relrl import limits
+from relrl.errors import InputError, suggestion
+from relrl.parsing.faults import listing
+from relrl.parsing.sources import Source
+from relrl.parsing.tree import Node, quote
+
+_KEYWORD_PRIORITY = 2
+_LONGEST_RULE = 12
+_WORD = re.compile(r"[:?@$]?\w[\w.-]*|\S")
+_END = "the end of the file"
+_TOKEN_WORDS = {
+    "$END": _END,
+    "NAME": "a name",
+    "OBJECT": "a name",
+    "VARIABLE": "a variable",
+    "ENUM": "an enum value",
+    "NUMBER": "a number",
+    "SIGN": "a number",
+    "COMPARATOR": "a comparison",
+    "REQUIREMENT": "a requirement",
+}
+_OPERATORS = {"'<=>'", "'=>'", "'|'", "'^'", "'&'", "'*'", "'/'", "a comparison", "a number"}
+
+_building = threading.Lock()
+
+
+def parse_blocks(source: Source, grammar: str, *, ignore_case: bool) -> list[Node]:
+    """The top-level blocks of the source."""
+    with _building:
+        parser = _parser(grammar, ignore_case)
+    return parser.parse(source).children
+
+
+class _Parser:
+    def __init__(self, grammar: str, ignore_case: bool) -> None:
+        self._literals: dict[str, str] = {}
+        self._lark = Lark(
+            resources.files("relrl.grammar").joinpath(grammar).read_text(encoding="utf-8"),
+            parser="lalr",
+            keep_all_tokens=True,
+            maybe_placeholders=False,
+            g_regex_flags=re.IGNORECASE if ignore_case else 0,
+            edit_terminals=self._note_literal,
+        )
+
+    def _note_literal(self, terminal: TerminalDef) -> None:
+        """Records a keyword or punctuation mark, and keeps a keyword from matching the start of a longer word."""
+        if isinstance(terminal.pattern, PatternStr):
+            text = self._literals[terminal.name] = terminal.pattern.value
+            if text[-1].isalpha():
+                terminal.pattern = PatternRE(re.escape(text) + r"(?!-*\w)")
+                terminal.priority = _KEYWORD_PRIORITY
+
+    def parse(self, source: Source) -> Node:
+        nesting = limits.NESTING.value
+        run = self._lark.parse_interactive(source.text)
+        taken = token = None
+        try:
+            for token in run.iter_parse():
+                # So tall a stack proves the tree too deep, long before the text is read to its end.
+                if len(run.parser_state.value_stack) > _LONGEST_RULE * nesting:
+                    raise limits.NESTING.error("this", _leaf(token, source).position)
+                taken = token
+            return self._node(run.feed_eof(token), source, nesting)
+        except UnexpectedInput as error:
+            at_end = getattr(error, "token", None) is not None and error.token.type == "$END"  # type: ignore[attr-defined]
+            start = None if at_end else error.pos_in_stream
+            raise self._syntax_error(source, start, taken, run.accepts()) from None
+
+    def _node(self, tree: Tree[Token], source: Source, room: int) -> Node:
+        """The tree without its literals, which count only towards its span."""
+        if room < 0:
+            first = next(subtree for subtree in tree.iter_subtrees_topdown() if _tokens(subtree))
+            raise limits.NESTING.error("this", _leaf(_tokens(first)[0], source).position)
+        parts = [
+            _leaf(child, source) if isinstance(child, Token) else self._node(child, source, room - 1)
+            for child in tree.children
+        ]
+        start, end = (parts[0].start, parts[-1].end) if parts else (0, 0)
+        return Node(str(tree.data), [part for part in parts if part.kind not in self._literals], source, start, end)
+
+    def _syntax_error(self, source: Source, start: int | None, last: Token | None, expected: Set[str]) -> InputError:
+        wanted = self._in_words(expected)
+        if start is None:
+            assert last is not None
+            return _leaf(last, source).error(f"expected {wanted}, but found {_END}.")
+        word = _WORD.match(source.text, start)
+        found = word[0] if word else source.text[start]
+        keywords = [self._literals[name] for name in expected if name in self._literals]
+        hint = suggestion(found[:100], keywords) if found[-1].isalnum() else ""
+        shown = quote(found) if found.isprintable() else f"the character U+{ord(found):04X}"
+        return InputError(f"expected {wanted}, but found {shown}.{hint}", source.position(start, start + len(found)))
+
+    def _in_words(self, expected: Set[str]) -> str:
+        words = {f"'{self._literals[name]}'" if name in self._literals else _TOKEN_WORDS.get(name) for name in expected}
+        if "'if'" in words:
+            return "an expression"
+        if "'<=>'" in words:
+            words = words - _OPERATORS | {"an operator"}
+        return listing(sorted(word for word in words if word), "or")
+
+
+_parser = cache(_Parser)
+
+
+def _leaf(token: Token, source: Source) -> Node:
+    start = token.start_pos or 0
+    return Node(token.type, [], source, start, start + len(token))
+
+
+def _tokens(tree: Tree[Token]) -> list[Token]:
+    return [child for child in tree.children if isinstance(child, Token)]
