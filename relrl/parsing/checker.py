@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections import ChainMap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager
 
+from relrl import limits
 from relrl.model.declarations import Fluent
-from relrl.model.expressions import FALSE, Atom, Expression, Operation, Parameter, Variable, apply
+from relrl.model.expressions import Atom, Expression, Operation, Parameter, Variable, apply
 from relrl.model.operators import OPERATORS
 from relrl.parsing import sorts
 from relrl.parsing.faults import Faults
@@ -15,10 +16,11 @@ from relrl.parsing.sorts import Typed
 from relrl.parsing.tree import Node
 from relrl.parsing.vocabulary import Vocabulary
 
-_PLACEHOLDER = Typed(FALSE, sorts.BOOL)
+# It stands in for a faulty operand, and raises no further fault: it fits as a number, and has no known value.
+_PLACEHOLDER = Typed(Variable("?"), sorts.BOOL)
 
 
-def check_arity(name: Node, expected: int, arguments: Sequence[Node]) -> None:
+def check_arity(name: Node, expected: int, arguments: Sized) -> None:
     if len(arguments) != expected:
         noun = "argument" if expected == 1 else "arguments"
         raise name.error(f"{name.quoted} takes {expected} {noun}, not {len(arguments)}.")
@@ -31,6 +33,8 @@ class Checker(ABC):
         self.vocabulary = vocabulary
         self.faults = faults
         self.scope: ChainMap[str, Typed] = ChainMap()
+        self._copies = 1
+        self._written_out = 0
 
     @abstractmethod
     def check(self, node: Node) -> Typed: ...
@@ -46,8 +50,7 @@ class Checker(ABC):
 
     def fitting(self, node: Node, typed: Typed, type_name: str) -> Typed:
         if type_name not in typed.sort:
-            found = self.vocabulary.describe(typed.sort)
-            raise node.error(f"expected {sorts.in_words(type_name)}, but {node.quoted} is {found}.")
+            raise self.vocabulary.mismatch(node, sorts.in_words(type_name), typed.sort)
         return typed
 
     def condition(self, node: Node) -> Expression:
@@ -67,16 +70,23 @@ class Checker(ABC):
             name = variable.text + "'" * sum(key in level for level in self.scope.maps)
             parameters.append(Parameter(name, type_name))
             meanings[key] = Typed(Variable(name), self.vocabulary.supertypes[type_name])
-        with self.scoped(meanings):
+        self.scope = self.scope.new_child(meanings)
+        try:
             yield tuple(parameters)
+        finally:
+            self.scope = self.scope.parents
 
     @contextmanager
-    def scoped(self, meanings: dict[str, Typed]) -> Iterator[None]:
-        self.scope = self.scope.new_child(meanings)
+    def repeated(self, node: Node, times: int) -> Iterator[None]:
+        """Counts the node as written out that often, since nested shorthands could grow without bound."""
+        outer = self._copies
+        self._written_out += outer * max(times - 1, 0) * (node.end - node.start)
+        limits.FILE_SIZE.check(self._written_out, "written out for each object, this", node.position)
+        self._copies *= max(times, 1)
         try:
             yield
         finally:
-            self.scope = self.scope.parents
+            self._copies = outer
 
     def variable(self, node: Node) -> Typed:
         meaning = self.scope.get(self.vocabulary.fold(node.text))

@@ -18,9 +18,6 @@ class Faults:
     def __init__(self) -> None:
         self._found: dict[tuple[str, Position | None], InputError] = {}
 
-    def __len__(self) -> int:
-        return len(self._found)
-
     @contextmanager
     def recovering(self) -> Iterator[None]:
         """Records a fault in the block, and carries on after it."""

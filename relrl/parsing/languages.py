@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from relrl import limits
-from relrl.errors import InputError, suggestion
+from relrl.errors import InputError, LimitError, suggestion
 from relrl.model.declarations import Model
 from relrl.parsing import ppddl, rddl
 from relrl.parsing.sources import Source
@@ -40,7 +40,12 @@ def parse(sources: Sequence[Source], problem: str | None = None) -> Model:
                 f"'{sources[0].path}' is {language.name}, but '{source.path}' is {other.name}. "
                 "The files of a task must be in one language."
             )
-    return language.translate([block for source in sources for block in _blocks(source, language)], problem)
+    try:
+        return language.translate([block for source in sources for block in _blocks(source, language)], problem)
+    except RecursionError:
+        raise LimitError(
+            "The files are nested too deeply for Python's recursion limit. Raise it with sys.setrecursionlimit."
+        ) from None
 
 
 def _language(source: Source) -> _Language:

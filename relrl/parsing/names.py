@@ -1,6 +1,7 @@
 """Tables of declared names, and the order of things that depend on one another."""
 
 import graphlib
+import itertools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Generic, TypeVar
 
@@ -9,13 +10,17 @@ from relrl.parsing.tree import Node
 
 Meaning = TypeVar("Meaning")
 
-_LONGEST_SUGGESTED = 100
+_LONGEST_COMPARED = 100
+_MOST_COMPARED = 5_000
+
+
+def nearest(name: Node, known: Iterable[str]) -> str:
+    """A suggestion, within bounds that keep the comparing of spellings quick."""
+    return suggestion(name.text[:_LONGEST_COMPARED], itertools.islice(known, _MOST_COMPARED))
 
 
 def unknown(noun: str, name: Node, known: Iterable[str]) -> InputError:
-    # Comparing spellings takes quadratic time.
-    hint = suggestion(name.text, known) if len(name.text) <= _LONGEST_SUGGESTED else ""
-    return name.error(f"unknown {noun} {name.quoted}.{hint}")
+    return name.error(f"unknown {noun} {name.quoted}.{nearest(name, known)}")
 
 
 class Names(Generic[Meaning]):

@@ -49,7 +49,7 @@ def _type_name(node: Node, vocabulary: Vocabulary) -> str:
     if node.kind == "NAME":
         return vocabulary.types.resolve(node)
     members = sorted({vocabulary.types.resolve(member) for member in node.children})
-    return f"(either {' '.join(members)})"
+    return ROOT if ROOT in members else f"(either {' '.join(members)})"
 
 
 def _declare_types(domain: Node, vocabulary: Vocabulary) -> dict[str, Node]:
@@ -61,10 +61,9 @@ def _declare_types(domain: Node, vocabulary: Vocabulary) -> dict[str, Node]:
 
 def _declare_union(either: Node, vocabulary: Vocabulary) -> None:
     union = vocabulary.types.add(_type_name(either, vocabulary), [ROOT])
-    for member in either.children:
-        if vocabulary.types.resolve(member) == ROOT:
-            vocabulary.types.meanings[union].clear()
-        vocabulary.types.find(member).append(union)
+    if union != ROOT:
+        for member in either.children:
+            vocabulary.types.find(member).append(union)
 
 
 def _link_types(domain: Node, vocabulary: Vocabulary) -> None:

@@ -1,6 +1,7 @@
 """PPDDL's effects, and the initial state, which is written like one."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 
 from relrl.model.declarations import Facts
 from relrl.model.effects import NOTHING, Assign, Effect, ForEach, Increase, OneOf, Reward, Together, When
@@ -78,13 +79,14 @@ class EffectChecker:
         for number, probability in zip(numbers, probabilities, strict=True):
             if not 0 <= probability <= 1:
                 raise number.error(f"expected a probability between 0 and 1, but found {number.quoted}.")
-        total = sum(probabilities)
+        total = sum(probabilities, Fraction())
         if total > 1 + _ROUNDING:
             raise numbers[0].error(f"these probabilities sum to {float(total):.10g}, which is more than 1.")
         if total < 1:
             probabilities.append(1 - total)
             effects.append(NOTHING)
-        return OneOf(tuple(float(probability / max(total, 1)) for probability in probabilities), tuple(effects))
+        scale = max(total, Fraction(1))
+        return OneOf(tuple(float(probability / scale) for probability in probabilities), tuple(effects))
 
 
 def _record(effect: Effect, facts: dict[str, dict[tuple[str, ...], Value]]) -> None:

@@ -86,7 +86,7 @@ class PpddlChecker(Checker):
         fluent = self.vocabulary.fluents.get(name.text)
         if fluent is None:
             others = self.vocabulary.objects.meanings if node.start == name.start else ()
-            raise unknown(self.vocabulary.fluents.noun, name, [*others, *self.vocabulary.fluents.meanings])
+            raise unknown(self.vocabulary.fluents.noun, name, [*self.vocabulary.fluents.meanings, *others])
         return Typed(self.atom(fluent, node), self.vocabulary.sort_of(fluent))
 
     def _object_first(self, node: Node) -> Node:

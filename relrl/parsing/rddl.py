@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from relrl.model.declarations import Formula, Model
 from relrl.parsing import rddl_instance
-from relrl.parsing.faults import Faults
+from relrl.parsing.faults import Faults, warn
 from relrl.parsing.rddl_declarations import declare, enum_names
 from relrl.parsing.rddl_dynamics import Dynamics
 from relrl.parsing.rddl_expressions import RddlChecker
@@ -28,12 +28,11 @@ def translate(nodes: Sequence[Node], problem: str | None) -> Model:
         cpfs = dynamics.ordered_cpfs()
         preconditions, invariants = _constraints(domain, dynamics)
         endings = [*domain.entries("terminations"), *instance.entries("terminate_when")]
-        instance.single("horizon", "terminate_when")
         model = Model(
             domain=name_of(domain),
             problem=name_of(instance),
             types=vocabulary.objects_by_type(),
-            fluents=vocabulary.fluents.meanings,
+            fluents=vocabulary.fluents.meanings | dynamics.generated,
             facts=facts,
             enums=enum_names(domain),
             cpfs=cpfs,
@@ -49,13 +48,16 @@ def translate(nodes: Sequence[Node], problem: str | None) -> Model:
 
 
 def _non_fluents(blocks: Blocks, instance: Node, domain: Node) -> list[Node]:
-    """The non-fluents block that the instance names, if it names one."""
-    reference = instance.setting("non_fluents_name")
-    if reference is None:
+    """The non-fluents block that the instance names, or else one that can be meant for no other instance."""
+    chosen = blocks.of("non_fluents")
+    if reference := instance.setting("non_fluents_name"):
+        chosen = [blocks.referred("non_fluents", reference)]
+    elif len(chosen) == len(blocks.of("instance")) == 1:
+        warn(instance.children[0], f"this instance lacks 'non-fluents = {name_of(chosen[0])};', which is assumed.")
+    else:
         return []
-    block = blocks.referred("non_fluents", reference)
-    blocks.check_domain_name(block, domain)
-    return [block]
+    blocks.check_domain_name(chosen[0], domain)
+    return chosen
 
 
 def _reward(domain: Node) -> Node:

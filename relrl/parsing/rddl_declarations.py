@@ -16,11 +16,10 @@ _WITHOUT_DEFAULT = (Kind.INTERMEDIATE, Kind.OBSERVATION)
 
 
 def declare(domain: Node, problem_blocks: Sequence[Node], faults: Faults) -> Vocabulary:
-    vocabulary = Vocabulary("fluent")
+    vocabulary, enums = Vocabulary("fluent"), enum_names(domain)
     with faults.stage():
-        _declare_types(domain.entries("types"), vocabulary, faults)
+        _declare_types(domain.entries("types"), enums, vocabulary, faults)
     with faults.stage():
-        enums = enum_names(domain)
         for entry in domain.entries("types"):
             if entry.kind == "enum":
                 _declare_members(entry, vocabulary, faults)
@@ -40,7 +39,7 @@ def enum_names(domain: Node) -> frozenset[str]:
     return frozenset(entry.children[0].text for entry in domain.entries("types") if entry.kind == "enum")
 
 
-def _declare_types(entries: Sequence[Node], vocabulary: Vocabulary, faults: Faults) -> None:
+def _declare_types(entries: Sequence[Node], enums: frozenset[str], vocabulary: Vocabulary, faults: Faults) -> None:
     types = vocabulary.types
     for name in (entry.children[0] for entry in entries):
         with faults.recovering():
@@ -49,6 +48,8 @@ def _declare_types(entries: Sequence[Node], vocabulary: Vocabulary, faults: Faul
                 raise name.error(f"{name.quoted} is a built-in type.")
     for name, parent in (entry.children for entry in entries if entry.kind == "subtype"):
         with faults.recovering():
+            if parent.text in enums:
+                raise parent.error(f"the enum {parent.quoted} cannot have subtypes.")
             if parent.text in types.meanings:
                 types.find(name).append(parent.text)
             elif parent.text != _ROOT:

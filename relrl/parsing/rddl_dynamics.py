@@ -5,11 +5,13 @@ from enum import Enum
 
 from relrl.errors import InputError
 from relrl.model.declarations import Cpf, Fluent, Formula, Kind
-from relrl.model.expressions import Expression, apply
+from relrl.model.expressions import Expression, Parameter, apply
 from relrl.parsing import sorts
 from relrl.parsing.checker import check_arity
 from relrl.parsing.names import in_dependency_order
 from relrl.parsing.rddl_expressions import RddlChecker, Use
+from relrl.parsing.rddl_vectors import VectorDraw
+from relrl.parsing.sorts import Typed
 from relrl.parsing.tree import Node
 
 _COMPUTED = (Kind.STATE, Kind.INTERMEDIATE, Kind.OBSERVATION)
@@ -28,9 +30,11 @@ class Dynamics:
     """Call `define` for each cpf and then `ordered_cpfs`, before asking for any formula."""
 
     def __init__(self, checker: RddlChecker) -> None:
+        self.generated: dict[str, Fluent] = {}
         self._checker = checker
         self._vocabulary = checker.vocabulary
-        self._cpfs: dict[str, Cpf] = {}
+        self._cpfs: dict[str, list[Cpf]] = {}
+        """By declared fluent: the cpfs of any fluents generated for it, and then its own."""
         self._heads: dict[str, Node] = {}
         self._uses: dict[str, list[Use]] = {}
         self._influences: dict[str, set[Influence]] = {}
@@ -45,8 +49,8 @@ class Dynamics:
         _check_head(fluent, head)
         self._checker.take_uses()
         with self._checker.binding(zip(variables, fluent.types, strict=True)) as parameters:
-            expression = self._value_of(fluent, body)
-        self._cpfs[fluent.name] = Cpf(fluent.name, parameters, expression, head.position)
+            expression = self._in_range(fluent, body, self._right_side(fluent, parameters, body))
+        self._cpfs.setdefault(fluent.name, []).append(Cpf(fluent.name, parameters, expression, head.position))
         self._uses[fluent.name] = self._checker.take_uses()
 
     def ordered_cpfs(self) -> dict[str, Cpf]:
@@ -60,7 +64,7 @@ class Dynamics:
             self._influences[name] = self._influences_on(self._uses[name])
             if self._vocabulary.fluents.meanings[name].kind is not Kind.OBSERVATION:
                 self._forbid(self._uses[name], f"the cpf of '{name}'", {Influence.OBSERVATION})
-        return {name: self._cpfs[name] for name in order}
+        return {cpf.fluent: cpf for name in order for cpf in self._cpfs[name]}
 
     def reward(self, node: Node) -> Formula:
         formula, uses = self._formula(node, sorts.NUMBER)
@@ -83,10 +87,17 @@ class Dynamics:
         expression = self._checker.expect(node, type_name).expression
         return node.formula(expression), self._checker.take_uses()
 
-    def _value_of(self, fluent: Fluent, body: Node) -> Expression:
-        if fluent.range not in sorts.PRIMITIVE and body.kind in ("ENUM", "OBJECT"):
-            return self._checker.argument(body, fluent.range)
-        expression, sort = self._checker.check(body)
+    def _right_side(self, fluent: Fluent, parameters: tuple[Parameter, ...], body: Node) -> Typed:
+        if body.kind != "vector":
+            return self._checker.check(body)
+        vector = VectorDraw(self._checker, fluent.name, parameters, body)
+        entry = vector.entry()
+        self.generated |= {generated.name: generated for generated, _ in vector.generated}
+        self._cpfs[fluent.name] = [cpf for _, cpf in vector.generated]
+        return entry
+
+    def _in_range(self, fluent: Fluent, body: Node, value: Typed) -> Expression:
+        expression, sort = value
         needed = self._vocabulary.narrowest(self._vocabulary.sort_of(fluent))
         if needed in sort:
             return expression
@@ -99,7 +110,7 @@ class Dynamics:
     def _computed_among(self, uses: Sequence[Use]) -> list[str]:
         """The fluents whose cpfs must run first."""
         read = (use.fluent.name for use in uses if use.fluent and (use.primed or use.fluent.kind is not Kind.STATE))
-        return [name for name in read if name in self._cpfs]
+        return [name for name in read if name in self._uses]
 
     def _influences_on(self, uses: Sequence[Use]) -> set[Influence]:
         return {influence for use in uses for influence in self._influences_of(use)}

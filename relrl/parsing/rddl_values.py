@@ -1,10 +1,11 @@
 """RDDL's literals: numbers, truth values, objects and enum values."""
 
 import math
+from collections.abc import Sequence
 
 from relrl.model.expressions import Value
 from relrl.parsing import sorts
-from relrl.parsing.names import unknown
+from relrl.parsing.names import nearest
 from relrl.parsing.tree import Node
 from relrl.parsing.vocabulary import Vocabulary
 
@@ -43,9 +44,20 @@ def object_of(type_name: str, node: Node, vocabulary: Vocabulary) -> str:
         if type_name in vocabulary.objects.meanings[name]:
             return name
     if candidates:
-        found = vocabulary.describe(vocabulary.objects.meanings[candidates[0]])
-        raise node.error(f"expected {sorts.in_words(type_name)}, but {node.quoted} is {found}.")
-    raise unknown(f"object of type '{type_name}':", node, vocabulary.members[type_name])
+        raise vocabulary.mismatch(node, sorts.in_words(type_name), vocabulary.objects.meanings[candidates[0]])
+    hint = nearest(node, vocabulary.members[type_name])
+    raise node.error(f"there is no object {node.quoted} of type '{type_name}'.{hint}")
+
+
+def case_labels(type_name: str, cases: Sequence[Node], vocabulary: Vocabulary) -> dict[str | None, int]:
+    """The place of each object's case in a switch or a Discrete. None stands for the default."""
+    places: dict[str | None, int] = {}
+    for case in cases:
+        label = None if case.kind == "default_case" else object_of(type_name, case.children[0], vocabulary)
+        if label in places:
+            raise case.error(f"there is already a case for {label or 'the default'}.")
+        places[label] = len(places)
+    return places
 
 
 def value_in(range_name: str, node: Node, vocabulary: Vocabulary) -> Value:

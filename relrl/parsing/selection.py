@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from relrl.errors import InputError, suggestion
 from relrl.parsing.faults import listing, warn
-from relrl.parsing.tree import Node, quote
+from relrl.parsing.names import nearest
+from relrl.parsing.tree import Node
 
 
 def name_of(block: Node) -> str:
@@ -26,9 +27,9 @@ class Blocks:
         """The problem of this name, or else the only one."""
         problems = self.of(kind)
         if not problems:
-            raise self.blocks[0].children[0].error(f"no {kind} was given with this. Pass the {kind}'s file too.")
+            raise self.blocks[0].children[0].error(f"the files hold no {kind}. Pass the {kind}'s file too.")
         names = list(dict.fromkeys(map(name_of, problems)))
-        known = listing([quote(name) for name in names])
+        known = listing([f"'{known}'" for known in names])
         if name is None and len(names) > 1:
             raise InputError(f"The files hold several {kind}s: {known}. Choose one with problem=.")
         chosen = problems if name is None else self._named(problems, name)
@@ -40,7 +41,7 @@ class Blocks:
         """The domain that the problem names, or else the only one."""
         domains = self.of("domain")
         if not domains:
-            raise problem.children[0].error("no domain was given with this. Pass the domain's file too.")
+            raise problem.children[0].error("the files hold no domain. Pass the domain's file too.")
         reference = problem.setting("domain_name")
         if reference and len(domains) > 1:
             return self.referred("domain", reference)
@@ -53,7 +54,7 @@ class Blocks:
         """The block of this name. One in the reference's own file goes first."""
         named = self._named(self.of(kind), reference.text)
         if not named:
-            hint = suggestion(reference.text[:100], map(name_of, self.of(kind)))
+            hint = nearest(reference, map(name_of, self.of(kind)))
             raise reference.error(f"the files hold no {kind.replace('_', '-')} block named {reference.quoted}.{hint}")
         return _only([block for block in named if block.source is reference.source] or named)
 

@@ -6,7 +6,7 @@ from collections.abc import Set
 from functools import cache
 from importlib import resources
 
-from lark import Lark, Token, Tree, UnexpectedInput
+from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 from lark.lexer import PatternRE, PatternStr, TerminalDef
 
 from relrl import limits
@@ -17,7 +17,9 @@ from relrl.parsing.tree import Node, quote
 
 _KEYWORD_PRIORITY = 2
 _LONGEST_RULE = 12
-_WORD = re.compile(r"[:?@$]?\w[\w.-]*|\S")
+_WORD = re.compile(r"[:?@$]?\w[\w.-]{0,99}|\S")
+_HEAD = re.compile(r"\(\s*([A-Za-z][\w-]*)\s*$")
+_LOOK_BACK = 200
 _END = "the end of the file"
 _TOKEN_WORDS = {
     "$END": _END,
@@ -65,24 +67,24 @@ class _Parser:
     def parse(self, source: Source) -> Node:
         nesting = limits.NESTING.value
         run = self._lark.parse_interactive(source.text)
-        taken = token = None
+        token = None
         try:
             for token in run.iter_parse():
                 # So tall a stack proves the tree too deep, long before the text is read to its end.
                 if len(run.parser_state.value_stack) > _LONGEST_RULE * nesting:
                     raise limits.NESTING.error("this", _leaf(token, source).position)
-                taken = token
             return self._node(run.feed_eof(token), source, nesting)
         except UnexpectedInput as error:
-            at_end = getattr(error, "token", None) is not None and error.token.type == "$END"  # type: ignore[attr-defined]
-            start = None if at_end else error.pos_in_stream
-            raise self._syntax_error(source, start, taken, run.accepts()) from None
+            wanted = run.accepts()
+            if isinstance(error, UnexpectedToken) and error.token.type == "$END":
+                message = f"expected {self._in_words(wanted)}, but found {_END}."
+                raise _leaf(error.token if token is None else token, source).error(message) from None
+            raise self._syntax_error(source, error.pos_in_stream or 0, wanted) from None
 
     def _node(self, tree: Tree[Token], source: Source, room: int) -> Node:
         """The tree without its literals, which count only towards its span."""
         if room < 0:
-            first = next(subtree for subtree in tree.iter_subtrees_topdown() if _tokens(subtree))
-            raise limits.NESTING.error("this", _leaf(_tokens(first)[0], source).position)
+            raise limits.NESTING.error("this", _first_token(tree, source).position)
         parts = [
             _leaf(child, source) if isinstance(child, Token) else self._node(child, source, room - 1)
             for child in tree.children
@@ -90,17 +92,19 @@ class _Parser:
         start, end = (parts[0].start, parts[-1].end) if parts else (0, 0)
         return Node(str(tree.data), [part for part in parts if part.kind not in self._literals], source, start, end)
 
-    def _syntax_error(self, source: Source, start: int | None, last: Token | None, expected: Set[str]) -> InputError:
-        wanted = self._in_words(expected)
-        if start is None:
-            assert last is not None
-            return _leaf(last, source).error(f"expected {wanted}, but found {_END}.")
+    def _syntax_error(self, source: Source, start: int, expected: Set[str]) -> InputError:
         word = _WORD.match(source.text, start)
         found = word[0] if word else source.text[start]
-        keywords = [self._literals[name] for name in expected if name in self._literals]
-        hint = suggestion(found[:100], keywords) if found[-1].isalnum() else ""
         shown = quote(found) if found.isprintable() else f"the character U+{ord(found):04X}"
-        return InputError(f"expected {wanted}, but found {shown}.{hint}", source.position(start, start + len(found)))
+        keywords = [self._literals[name] for name in expected if name in self._literals]
+        hint = suggestion(found, keywords) if found[-1].isalnum() else ""
+        # A misspelt keyword of PPDDL is read as a predicate, and the fault shows at its first argument.
+        head = _HEAD.search(source.text, max(0, start - _LOOK_BACK), start)
+        if head and head[1] not in self._literals.values() and "VARIABLE" in expected and not found[0].isalpha():
+            shown += f" after '{head[1]}'"
+            hint = suggestion(head[1], self._literals.values())
+        message = f"expected {self._in_words(expected)}, but found {shown}.{hint}"
+        return InputError(message, source.position(start, start + len(found)))
 
     def _in_words(self, expected: Set[str]) -> str:
         words = {f"'{self._literals[name]}'" if name in self._literals else _TOKEN_WORDS.get(name) for name in expected}
@@ -119,5 +123,8 @@ def _leaf(token: Token, source: Source) -> Node:
     return Node(token.type, [], source, start, start + len(token))
 
 
-def _tokens(tree: Tree[Token]) -> list[Token]:
-    return [child for child in tree.children if isinstance(child, Token)]
+def _first_token(tree: Tree[Token], source: Source) -> Node:
+    part: Tree[Token] | Token = tree
+    while isinstance(part, Tree) and part.children:
+        part = part.children[0]
+    return _leaf(part, source) if isinstance(part, Token) else Node("", [], source, 0, 0)

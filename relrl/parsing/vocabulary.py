@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from relrl import limits
+from relrl.errors import InputError
 from relrl.model.declarations import Fluent
 from relrl.parsing import sorts
 from relrl.parsing.names import Names, in_dependency_order
@@ -43,6 +44,12 @@ class Vocabulary:
     def objects_by_type(self) -> dict[str, tuple[str, ...]]:
         return {name: tuple(objects) for name, objects in self.members.items()}
 
+    def inhabitants(self, type_name: str, user: Node) -> tuple[str, ...]:
+        """The objects of a type, for a construct that means nothing without one."""
+        if not self.members[type_name]:
+            raise user.error(f"{user.quoted} needs an object of type '{type_name}', but the instance has none.")
+        return tuple(self.members[type_name])
+
     def sort_of(self, fluent: Fluent) -> Sort:
         return sorts.PRIMITIVE.get(fluent.range) or self.supertypes[fluent.range]
 
@@ -54,3 +61,6 @@ class Vocabulary:
 
     def describe(self, sort: Sort) -> str:
         return sorts.in_words(self.narrowest(sort))
+
+    def mismatch(self, node: Node, wanted: str, found: Sort) -> InputError:
+        return node.error(f"expected {wanted}, but {node.quoted} is {self.describe(found)}.")
