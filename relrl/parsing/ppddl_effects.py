@@ -11,6 +11,7 @@ from relrl.parsing.tree import Node
 
 _SCALINGS = {"scale_up": "*", "scale_down": "/"}
 _ROUNDING = 1e-9
+_FINEST = 10**30
 
 
 class EffectChecker:
@@ -79,7 +80,7 @@ class EffectChecker:
         for number, probability in zip(numbers, probabilities, strict=True):
             if not 0 <= probability <= 1:
                 raise number.error(f"expected a probability between 0 and 1, but found {number.quoted}.")
-        total = sum(probabilities, Fraction())
+        total = _total(probabilities)
         if total > 1 + _ROUNDING:
             raise numbers[0].error(f"these probabilities sum to {float(total):.10g}, which is more than 1.")
         if total < 1:
@@ -87,6 +88,16 @@ class EffectChecker:
             effects.append(NOTHING)
         scale = max(total, Fraction(1))
         return OneOf(tuple(float(probability / scale) for probability in probabilities), tuple(effects))
+
+
+def _total(probabilities: Sequence[Fraction]) -> Fraction:
+    """Exact, unless the denominator grows so long that adding would take quadratic time."""
+    total = Fraction()
+    for probability in probabilities:
+        total += probability
+        if total.denominator > _FINEST:
+            total = Fraction(round(total * _FINEST), _FINEST)
+    return total
 
 
 def _record(effect: Effect, facts: dict[str, dict[tuple[str, ...], Value]]) -> None:

@@ -66,10 +66,9 @@ class PpddlChecker(Checker):
     def argument(self, node: Node, type_name: str) -> Expression:
         """A variable may have a wider type than the argument, so long as some of its objects could fit."""
         term = self.check(node)
-        if node.kind == "VARIABLE" and type_name not in term.sort:
-            both = {type_name, self.vocabulary.narrowest(term.sort)}
-            if any(both <= supertypes for supertypes in self.vocabulary.supertypes.values()):
-                return term.expression
+        unsure = node.kind == "VARIABLE" and type_name not in term.sort
+        if unsure and self.vocabulary.overlap(type_name, self.vocabulary.narrowest(term.sort)):
+            return term.expression
         return self.fitting(node, term, type_name).expression
 
     def parameters(self, node: Node | None) -> AbstractContextManager[tuple[Parameter, ...]]:

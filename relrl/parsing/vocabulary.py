@@ -1,5 +1,6 @@
 """The types, objects and fluents that a task declares."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
 from relrl import limits
@@ -23,6 +24,7 @@ class Vocabulary:
         self.supertypes: dict[str, Sort] = {}
         """Each type with all those above it."""
         self.members: dict[str, list[str]] = {}
+        self._subtypes: defaultdict[str, set[str]] = defaultdict(set)
 
     def close_types(self, places: dict[str, Node]) -> None:
         parents = self.types.meanings
@@ -31,7 +33,13 @@ class Vocabulary:
             depths[name] = 1 + max((depths[parent] for parent in parents[name]), default=0)
             limits.NESTING.check(depths[name], "The hierarchy of types")
             self.supertypes[name] = frozenset({name}).union(*(self.supertypes[parent] for parent in parents[name]))
+            for supertype in self.supertypes[name]:
+                self._subtypes[supertype].add(name)
         self.members = {name: [] for name in parents}
+
+    def overlap(self, first: str, second: str) -> bool:
+        """Whether some type lies within both."""
+        return not self._subtypes[first].isdisjoint(self._subtypes[second])
 
     def add_object(self, name: str, type_name: str) -> None:
         """An object that is added again belongs to both types."""
