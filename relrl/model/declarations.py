@@ -34,6 +34,10 @@ class Fluent:
     default: Value | None
     position: Position | None = None
 
+    @property
+    def holds_objects(self) -> bool:
+        return self.range not in ("bool", "int", "real")
+
 
 @dataclass(frozen=True)
 class Cpf:
@@ -91,6 +95,8 @@ class Model:
     preconditions: tuple[Formula, ...] = ()
     concurrency: int | None = None
     """None is unlimited."""
+    selectors: frozenset[str] = frozenset()
+    """The action fluents that choose outcomes in a determinized task. They do not count towards `concurrency`."""
     invariants: tuple[Formula, ...] = ()
     terminations: tuple[Formula, ...] = ()
     """An episode ends in a state where any of these, or the goal, holds."""

@@ -1,0 +1,1 @@
+"""From a lifted model to a flat, folded program for the simulator."""

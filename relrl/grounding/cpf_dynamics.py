@@ -1,0 +1,212 @@
+"""The dynamics of a task whose cpfs read action fluents.
+
+A listed action runs the no-op's statements, but for those that mention it, which are folded anew with it known.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from relrl.grounding.action_fluents import ActionFluent, action_fluents
+from relrl.grounding.faults import Fault
+from relrl.grounding.instantiation import Instantiator
+from relrl.grounding.instructions import REWARD, SCRIPTED
+from relrl.grounding.joint_actions import Edge, joint_actions
+from relrl.grounding.options import Option
+from relrl.grounding.terms import Term, Terms, below
+from relrl.grounding.usefulness import differs, factored
+from relrl.model.atoms import Action, GroundAtom
+from relrl.model.declarations import Kind
+
+_SPECIALISATION_BUDGET = 3_000_000
+"""Operands that may be folded anew, over all actions. Past it, actions share one program that reads them."""
+
+Settings = Mapping[ActionFluent, float]
+
+
+class Update(NamedTuple):
+    """A ground cpf, or a summand of the reward. `resting` is the value that would make it needless."""
+
+    target: Term
+    value: Term
+    resting: Term | None
+    fault: int = 0
+    observed: bool = False
+
+
+class CpfDynamics:
+    def __init__(self, instantiator: Instantiator) -> None:
+        self._instantiator, self._layout = instantiator, instantiator.layout
+        model, terms = instantiator.model, instantiator.terms
+        self._terms = terms
+        self.preconditions = [(instantiator.formula("a precondition", x), x) for x in model.preconditions]
+        self.constraints = list(dict.fromkeys(part for term, _ in self.preconditions for part in term.conjuncts()))
+        self.fluents = action_fluents(instantiator, self.constraints)
+        most = len(self.fluents) if model.concurrency is None else model.concurrency
+        self.joint = joint_actions(terms, self.fluents, self.constraints, most)
+        self.reward = instantiator.formula("the reward", model.reward) if model.reward else terms.false
+        self._cpfs = self._ground_cpfs()
+        self._defaults = {fluent.leaf: terms.constant(fluent.default) for fluent in self.fluents}
+        self._under_noop: dict[Term, Term] = {}
+        self._under: dict[tuple[Term, tuple[tuple[ActionFluent, float], ...]], Term] = {}
+        self._statements: dict[tuple[Term, Term], Term] = {}
+
+    def _ground_cpfs(self) -> list[Update]:
+        instantiator, layout = self._instantiator, self._layout
+        atoms: dict[str, list[GroundAtom]] = defaultdict(list)
+        for atom in layout.state.atoms + layout.observation.atoms:
+            atoms[atom.name].append(atom)
+        updates = []
+        for name, cpf in instantiator.model.cpfs.items():
+            observed = instantiator.model.fluents[name].kind is Kind.OBSERVATION
+            for atom in atoms[name]:
+                value = instantiator.cpf(atom)
+                fault = Fault(f"the cpf of {atom}", "the value is not a number", cpf.position)
+                number = 0 if value.boolean else instantiator.faults.number(fault)
+                if observed:
+                    updates.append(Update(instantiator.leaf(layout.observation, atom), value, None, number, True))
+                else:
+                    target, resting = (instantiator.leaf(layout.state, atom, shift) for shift in (layout.width, 0))
+                    updates.append(Update(target, value, resting, number))
+        return updates
+
+    def clear_action(self) -> Term:
+        start, defaults, width = self._layout.action.start, self._layout.defaults, self._layout.action.width
+        return self._terms.do([self._terms.make("copy", (), (start + n, defaults + n)) for n in range(width)])
+
+    @cached_property
+    def general_statements(self) -> list[Term]:
+        """One step, for whatever action stands in the frame."""
+        updates = [*self._cpfs, self._reward_update(self.reward)]
+        return [self._statement(update, update.value) for update in updates]
+
+    def action(self, settings: Settings) -> Action:
+        decode = self._layout.decode
+        return Action(tuple(sorted((x.atom, decode(x.atom.name, value)) for x, value in settings.items())))
+
+    def options(self, useful_only: bool) -> list[Option]:
+        """Every joint action, the no-op first. With `useful_only`, each is barred where the no-op is as good."""
+        terms, place = self._terms, {fluent: n for n, fluent in enumerate(self.fluents)}
+        listed = [(_settings(path), self._guard(path)) for path in self.joint.paths()]
+        listed.sort(key=lambda entry: (len(entry[0]), sorted((place[x], value) for x, value in entry[0].items())))
+        updates = [*self._cpfs, *map(self._reward_update, _summands(terms, self.reward))]
+        if not self._is_affordable(updates, len(listed)):
+            clear = self.clear_action()
+            return [
+                Option(
+                    self.action(chosen),
+                    guard,
+                    [clear, *(x.setting(terms, v) for x, v in chosen.items()), *self.general_statements],
+                )
+                for chosen, guard in listed
+            ]
+        readers: dict[Term, list[int]] = defaultdict(list)
+        for number, update in enumerate(updates):
+            for leaf in update.value.actions:
+                readers[leaf].append(number)
+        idle = [self.under_noop(update.value) for update in updates]
+        resting = {
+            n: self._statement(update, idle[n]) for n, update in enumerate(updates) if idle[n] is not update.resting
+        }
+        noop_allowed = listed[0][1] if listed and not listed[0][0] else terms.false
+        options = []
+        for chosen, guard in listed:
+            touched = sorted({number for fluent in chosen for number in readers[fluent.leaf]})
+            values = {number: self._under_action(updates[number].value, chosen) for number in touched}
+            statements = resting | {number: self._statement(updates[number], value) for number, value in values.items()}
+            if useful_only and chosen:
+                gain = self._improves(
+                    [(updates[n], value, idle[n]) for n, value in values.items() if value is not idle[n]]
+                )
+                guard = factored(terms, terms.all([guard, terms.any([terms.negate(noop_allowed), gain])]))
+            if guard is not terms.false:
+                options.append(Option(self.action(chosen), guard, [statements[n] for n in sorted(statements)]))
+        return options
+
+    def under_noop(self, term: Term) -> Term:
+        return self._terms.substitute(term, lambda x: self._defaults.get(x) if x.actions else x, self._under_noop)
+
+    def _under_action(self, term: Term, settings: Settings) -> Term:
+        read = tuple((fluent, value) for fluent, value in settings.items() if fluent.leaf in term.actions)
+        if (term, read) not in self._under:
+            values = {fluent.leaf: self._terms.constant(value) for fluent, value in read}
+            self._under[term, read] = self._terms.substitute(
+                term, lambda x: self.under_noop(x) if x.actions.isdisjoint(values) else values.get(x), {}
+            )
+        return self._under[term, read]
+
+    def _guard(self, path: Sequence[Edge]) -> Term:
+        others = [self._under_action(constraint, _settings(path)) for constraint in self.joint.unenforced]
+        return self._terms.all([*(edge.guard for edge in path), *others])
+
+    def _is_affordable(self, updates: Sequence[Update], actions: int) -> bool:
+        operands = sum(len(term.args) * len(term.actions) for term in below(update.value for update in updates))
+        return (
+            operands * max(1, actions / max(1, len(self.fluents))) + actions * len(updates) / 8 < _SPECIALISATION_BUDGET
+        )
+
+    def _improves(self, changes: Iterable[tuple[Update, Term, Term]]) -> Term:
+        """False only where these values of the updates are no better than their values under the no-op."""
+        terms, moves, gains = self._terms, [], []
+        for update, value, idle in changes:
+            if update.target is terms.word(REWARD) and value.settled and idle.settled:
+                gains += [(1.0, value), (-1.0, idle)]
+            elif update.target.op == "bit":
+                moves.append(differs(terms, chance(terms, value), chance(terms, idle)))
+            else:
+                moves.append(differs(terms, value, idle))
+        return terms.any([*moves, terms.less(terms.false, terms.sum(gains))])
+
+    def _reward_update(self, amount: Term) -> Update:
+        return Update(self._terms.word(REWARD), amount, self._terms.false)
+
+    def _statement(self, update: Update, value: Term) -> Term:
+        terms, target = self._terms, update.target
+        if value is update.resting:
+            return terms.nothing
+        if target is terms.word(REWARD):
+            return terms.increase(target, value)
+        if (target, value) not in self._statements:
+            single = value if target.op == "word" or value.settled else terms.flip(chance(terms, value), -target.data)
+            statement = terms.assign(target, single, update.fault)
+            if update.observed:  # Observations are no part of a successor, so listing successors skips their draws.
+                statement = terms.branch(terms.bit(SCRIPTED * 64), terms.nothing, statement)
+            self._statements[target, value] = statement
+        return self._statements[target, value]
+
+
+def chance(terms: Terms, term: Term) -> Term:
+    """The probability that a boolean is true, given any draws that it shares or that decide its conditions."""
+    unsettled = [arg for arg in term.args if not arg.settled]
+    if term.op == "flip":
+        return term.args[0]
+    if term.op == "if" and unsettled:
+        return terms.branch(term.args[0], chance(terms, term.args[1]), chance(terms, term.args[2]))
+    if term.op == "not" and unsettled and (inner := chance(terms, term.args[0])) is not term.args[0]:
+        return terms.sum([(-1.0, inner)], 1.0)
+    if term.op in ("and", "or") and unsettled == [term.args[-1]]:
+        rest, inner = terms.rebuild(term, term.args[:-1]), chance(terms, term.args[-1])
+        return terms.branch(rest, inner, terms.false) if term.op == "and" else terms.branch(rest, terms.true, inner)
+    return term
+
+
+def _settings(path: Iterable[Edge]) -> Settings:
+    return {edge.fluent: edge.value for edge in path if edge.fluent and edge.value is not None}
+
+
+def _summands(terms: Terms, reward: Term) -> list[Term]:
+    """The reward in parts: all that no action touches, and then each summand that one does."""
+    fixed, moving, stack = [], [], [(1.0, reward)]
+    while stack:
+        weight, term = stack.pop()
+        if term.op == "sum":
+            fixed.append((weight, terms.constant(term.data[0])))
+            stack += [(weight * inner, arg) for inner, arg in zip(term.data[1], term.args, strict=True)][::-1]
+        elif term.actions:
+            moving.append(terms.sum([(weight, term)]))
+        else:
+            fixed.append((weight, term))
+    return [terms.sum(fixed), *moving]

@@ -1,0 +1,355 @@
+"""Lifted expressions and effects to ground terms.
+
+Each lifted node is turned once into a function from a binding to a term, so that grounding does not walk the model.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from relrl import limits
+from relrl.errors import InputError, Position
+from relrl.grounding.bindings import Binding, Bindings, plain_arguments, required_atoms
+from relrl.grounding.faults import Fault, Faults
+from relrl.grounding.instructions import REWARD
+from relrl.grounding.layout import Layout, Region
+from relrl.grounding.terms import Term, Terms
+from relrl.model import effects, expressions
+from relrl.model.atoms import GroundAtom
+from relrl.model.declarations import Formula, Kind
+from relrl.model.distributions import DISTRIBUTIONS
+from relrl.model.expressions import Atom, Draw, Parameter, Pick, Variable
+from relrl.model.operators import OPERATORS
+from relrl.model.traversal import Node, descendants, free_variables
+
+Maker = Callable[[Any], Term]
+"""Takes a binding: variables to object names, or, within a built-in formula, to terms."""
+
+_MATRIX_FUNCTIONS: dict[str, Callable[[np.ndarray], Any]] = {
+    "cholesky": np.linalg.cholesky,
+    "inverse": np.linalg.inv,
+    "pinverse": np.linalg.pinv,
+    "det": np.linalg.det,
+}
+
+
+class Instantiator:
+    """Grounds one model. With `after`, unprimed state fluents read the next state, as goals and invariants do."""
+
+    def __init__(self, layout: Layout, terms: Terms, faults: Faults, after: bool = False) -> None:
+        self.layout, self.model, self.terms, self.faults = layout, layout.model, terms, faults
+        self._after = after
+        self._serials = itertools.count()
+        self._place: tuple[str, object, Position | None] = ("the task", "", None)
+        self._bindings_left = limits.GROUND_SIZE.value
+        self._values: dict[tuple[str, bool], dict[tuple[str, ...], Term]] = {}
+        self._cpfs: dict[str, Maker] = {}
+        self._sparse = self._sparse_relations()
+
+    def cpf(self, atom: GroundAtom) -> Term:
+        """The value that its cpf gives the atom."""
+        cpf = self.model.cpfs[atom.name]
+        if atom.name not in self._cpfs:
+            self._cpfs[atom.name] = self.maker(cpf.expression)
+        binding = {parameter.name: name for parameter, name in zip(cpf.parameters, atom.arguments, strict=True)}
+        return self.within("the cpf of ", atom, cpf.position, self._cpfs[atom.name], binding)
+
+    def formula(self, role: str, formula: Formula) -> Term:
+        return self.within(role, "", formula.position, self.maker(formula.expression), {})
+
+    def within(self, role: str, subject: object, position: Position | None, make: Maker, binding: Binding) -> Term:
+        """A term whose faults are laid at the door of `role` and `subject`."""
+        outer, self._place = self._place, (role, subject, position)
+        term = make(binding)
+        self._charge(1)
+        self._place = outer
+        return term
+
+    def leaf(self, region: Region, atom: GroundAtom, shift: int = 0) -> Term:
+        """The term that reads the atom `shift` words on from its region. A pruned atom is false."""
+        if (bit := region.bits.get(atom)) is not None:
+            term = self.terms.bit((region.start + shift) * 64 + bit)
+        elif (word := region.words.get(atom)) is not None:
+            fluent = self.model.fluents[atom.name]
+            numbers = [self.layout.numbers[x] for x in self.model.types[fluent.range]] if fluent.holds_objects else []
+            term = self.terms.word(region.start + shift + word, *((min(numbers), max(numbers)) if numbers else ()))
+        else:
+            return self.terms.false
+        term.settled = not shift
+        if region is self.layout.action:
+            term.actions = frozenset([term])
+        return term
+
+    def maker(self, node: Node) -> Maker:
+        terms = self.terms
+        match node:
+            case expressions.Constant(value):
+                constant = terms.constant(self.layout.encode(value))
+                return lambda _: constant
+            case Variable(name):
+                return lambda binding: self._term(binding[name])
+            case Atom():
+                return self._atom(node, node.primed)
+            case expressions.Operation(operator, operands):
+                return self._operation(operator, [self.maker(operand) for operand in operands])
+            case expressions.Conditional(condition, then, otherwise):
+                return self._conditional(self.maker(condition), self.maker(then), self.maker(otherwise))
+            case expressions.Switch(subject, objects, branches):
+                test, cases = self.maker(subject), dict(zip(objects, map(self.maker, branches), strict=True))
+                return lambda binding: self._select(test(binding), objects, lambda name: cases[name](binding))
+            case expressions.Aggregation():
+                return self._remembered(node, self._aggregation(node))
+            case expressions.Matrix():
+                return self._matrix(node)
+            case Draw():
+                return self._draw(node)
+            case Pick():
+                return self._pick(node)
+        return self._effect(node)
+
+    def _effect(self, effect: effects.Effect) -> Maker:
+        terms = self.terms
+        match effect:
+            case effects.Assign(atom, value) | effects.Increase(atom, value):
+                target, amount = self._atom(atom, primed=True), self.maker(value)
+                change = terms.assign if isinstance(effect, effects.Assign) else terms.increase
+                return lambda b: terms.nothing if (leaf := target(b)) is terms.false else change(leaf, amount(b))
+            case effects.Reward(value):
+                amount = self.maker(value)
+                return lambda binding: terms.increase(terms.word(REWARD), amount(binding))
+            case effects.Together(parts):
+                makers = [self.maker(part) for part in parts]
+                return lambda binding: terms.do([make(binding) for make in makers])
+            case effects.When(condition, body):
+                return self._conditional(self.maker(condition), self.maker(body), lambda _: terms.nothing)
+            case effects.ForEach(parameters, body):
+                each, make = self._bindings(parameters, required_atoms(body)), self.maker(body)
+                return self._remembered(effect, lambda binding: terms.do([make(inner) for inner in each(binding)]))
+            case effects.OneOf(probabilities, branches):
+                makers = [self.maker(branch) for branch in branches]
+                return lambda binding: terms.one_of(probabilities, [make(binding) for make in makers])
+
+    def _term(self, value: str | Term) -> Term:
+        return self.terms.constant(self.layout.numbers[value]) if isinstance(value, str) else value
+
+    def _atom(self, atom: Atom, primed: bool) -> Maker:
+        known = self._values.setdefault((atom.fluent, primed), {})
+
+        def read(objects: tuple[str, ...]) -> Term:
+            term = known.get(objects)
+            if term is None:
+                term = known[objects] = self._read(GroundAtom(atom.fluent, objects), primed)
+            return term
+
+        if (names := plain_arguments(atom)) is not None:
+            return lambda binding: read(tuple(map(binding.get, names, names)))
+        makers, types = [self.maker(x) for x in atom.arguments], self.model.fluents[atom.fluent].types
+
+        def resolve(arguments: list[Term], objects: tuple[str, ...]) -> Term:
+            if len(objects) == len(arguments):
+                return read(objects)
+            choices = self.model.types[types[len(objects)]]
+            return self._select(arguments[len(objects)], choices, lambda name: resolve(arguments, (*objects, name)))
+
+        return lambda binding: resolve([self.terms.once(make(binding)) for make in makers], ())
+
+    def _read(self, atom: GroundAtom, primed: bool) -> Term:
+        layout = self.layout
+        match self.model.fluents[atom.name].kind:
+            case Kind.STATIC:
+                return self.terms.constant(layout.encode(self.model.value(*atom)))
+            case Kind.STATE:
+                return self.leaf(layout.state, atom, layout.width if primed or self._after else 0)
+            case Kind.ACTION:
+                return self.leaf(layout.action, atom)
+        return self.terms.once(self.cpf(atom))
+
+    def _select(self, subject: Term, objects: Sequence[str], option: Callable[[str], Term]) -> Term:
+        if subject.op == "constant":
+            return option(self.layout.objects[int(subject.data)])
+        self._charge(len(objects))
+        options = {self.layout.numbers[name]: option(name) for name in objects}
+        first, last = min(options), max(options)
+        return self.terms.select(subject, first, [options.get(n, options[first]) for n in range(first, last + 1)])
+
+    def _conditional(self, test: Maker, then: Maker, otherwise: Maker) -> Maker:
+        def make(binding: Binding) -> Term:
+            condition = test(binding)
+            if condition.op == "constant":
+                return then(binding) if condition.data else otherwise(binding)
+            return self.terms.branch(condition, then(binding), otherwise(binding))
+
+        return make
+
+    def _operation(self, name: str, makers: Sequence[Maker], checked: bool = True) -> Maker:
+        operator, terms = OPERATORS[name], self.terms
+        if operator.arity is None:
+            return lambda binding: self._join(name, (make(binding) for make in makers))
+        if operator.defined and checked:
+            slots = _placeholders(len(makers))
+            return self._guarded(makers, operator.defined(*slots), expressions.Operation(name, slots), operator.fault)
+        relations: dict[str, Callable[..., Term]] = {
+            "not": terms.negate,
+            "neg": lambda x: terms.sum([(-1.0, x)]),
+            "==": terms.equal,
+            "!=": lambda x, y: terms.negate(terms.equal(x, y)),
+            "<": terms.less,
+            ">": lambda x, y: terms.less(y, x),
+            "<=": lambda x, y: terms.negate(terms.less(y, x)),
+            ">=": lambda x, y: terms.negate(terms.less(x, y)),
+        }
+        build = relations.get(name) or partial(terms.function, name)
+        return lambda binding: build(*[make(binding) for make in makers])
+
+    def _join(self, operator: str, operands: Iterable[Term]) -> Term:
+        terms = self.terms
+        match operator:
+            case "and":
+                return terms.all(operands)
+            case "or":
+                return terms.any(operands)
+            case "+":
+                return terms.sum([(1.0, operand) for operand in operands])
+            case "*":
+                return terms.product(operands)
+        level = list(operands) or [self._fail(f"{operator} over no objects")]
+        while len(level) > 1:
+            level = [
+                terms.function(operator, *level[n : n + 2]) if n + 1 < len(level) else level[n]
+                for n in range(0, len(level), 2)
+            ]
+        return level[0]
+
+    def _guarded(self, makers: Sequence[Maker], valid: Node, formula: Node, problem: str) -> Maker:
+        """A built-in formula over its operands, which fails where they are not valid."""
+        test, compute = self._built_in(valid), self._built_in(formula)
+
+        def make(binding: Binding) -> Term:
+            operands = {f"?{n}": self.terms.once(make(binding)) for n, make in enumerate(makers)}
+            if (allowed := test(operands)) is self.terms.true:
+                return compute(operands)
+            return self.terms.branch(allowed, compute(operands), self._fail(problem, operands[f"?{len(makers) - 1}"]))
+
+        return make
+
+    def _built_in(self, node: Node) -> Maker:
+        """Like `maker`, for formulas whose guard has already checked everything and whose draws are primitive."""
+        match node:
+            case expressions.Operation(operator, operands):
+                return self._operation(operator, [self._built_in(x) for x in operands], checked=False)
+            case expressions.Conditional(condition, then, otherwise):
+                return self._conditional(*map(self._built_in, (condition, then, otherwise)))
+            case Draw("flip", (probability,)):
+                chance = self._built_in(probability)
+                return lambda binding: self.terms.flip(chance(binding), next(self._serials))
+            case Draw(sampler, arguments):
+                makers = [self._built_in(x) for x in arguments]
+                return lambda b: self.terms.sample(sampler, [make(b) for make in makers], next(self._serials))
+        return self.maker(node)
+
+    def _draw(self, draw: Draw) -> Maker:
+        distribution, slots = DISTRIBUTIONS[draw.distribution], _placeholders(len(draw.arguments))
+        problem = f"{draw.distribution} needs {distribution.needs}" + (", but got {}" if len(slots) == 1 else "")
+        makers = [self.maker(argument) for argument in draw.arguments]
+        return self._guarded(makers, distribution.valid(*slots), distribution.formula(*slots), problem)
+
+    def _pick(self, pick: Pick) -> Maker:
+        makers, options = [self.maker(x) for x in pick.weights], [self._term(name) for name in pick.objects]
+        total = "sum to 1" if pick.normalised else "have a positive sum"
+        problem = f"the weights of a discrete distribution must not be negative and must {total}, but gave {{}}"
+
+        def make(binding: Binding) -> Term:
+            weights = [make(binding) for make in makers]
+            index = self.terms.pick(weights, next(self._serials), self._fault(problem), pick.normalised)
+            return self.terms.select(index, 0, options)
+
+        return make
+
+    def _aggregation(self, node: expressions.Aggregation) -> Maker:
+        body, operator = self.maker(node.body), node.operator
+        sparse = operator in ("or", "+", "and")
+        each = self._bindings(node.parameters, required_atoms(node.body, operator != "and") if sparse else iter(()))
+        if not operator.startswith("arg"):
+            return lambda binding: self._join(operator, (body(inner) for inner in each(binding)))
+        terms, variable = self.terms, node.parameters[0].name
+
+        def best(binding: Binding) -> Term:
+            values = {inner[variable]: terms.once(body(inner)) for inner in each(binding)}
+            extreme = self._join(operator.removeprefix("arg"), values.values())
+            result = self._fail(f"{operator} over no numbers")
+            for name, value in reversed(values.items()):
+                result = terms.branch(terms.equal(value, extreme), self._term(name), result)
+            return result
+
+        return best
+
+    def _matrix(self, node: expressions.Matrix) -> Maker:
+        entry, rows, columns = self.maker(node.body), *(self.model.types[x.type] for x in (node.row, node.column))
+
+        def solve(binding: Binding) -> Any:
+            self._charge(len(rows) * len(columns))
+            cells = [[entry({**binding, node.row.name: r, node.column.name: c}) for c in columns] for r in rows]
+            if any(cell.op != "constant" for row in cells for cell in row):
+                raise InputError(f"{node.operator} is supported only on a matrix of non-fluents.", self._place[2])
+            try:
+                return _MATRIX_FUNCTIONS[node.operator](np.array([[cell.data for cell in row] for row in cells]))
+            except np.linalg.LinAlgError as error:
+                raise InputError(f"{node.operator} fails on this matrix: {error}.", self._place[2]) from None
+
+        solved = self._remembered(expressions.Aggregation("+", (node.row, node.column), node.body), solve)
+        if node.operator == "det":
+            return lambda binding: self.terms.constant(solved(binding))
+        return lambda b: self.terms.constant(
+            solved(b)[rows.index(b[node.row.name]), columns.index(b[node.column.name])]
+        )
+
+    def _remembered(self, node: Node, make: Callable[[Binding], Any]) -> Callable[[Binding], Any]:
+        """`make`, run once for each binding of the node's free variables, unless each run must draw afresh."""
+        if any(isinstance(part, Draw | Pick) for part in descendants(node)):
+            return make
+        names, results = sorted(free_variables(node)), {}
+
+        def recall(binding: Binding) -> Any:
+            key = tuple(map(binding.get, names))
+            if key not in results:
+                results[key] = make(binding)
+            return results[key]
+
+        return recall
+
+    def _bindings(self, parameters: Sequence[Parameter], required: Iterator[Atom]) -> Bindings:
+        return Bindings(self.layout, parameters, required, self._sparse, self._charge)
+
+    def _sparse_relations(self) -> Mapping[str, Sequence[tuple[str, ...]]]:
+        relations: dict[str, list[tuple[str, ...]]] = {}
+        for fluent in self.model.fluents.values():
+            if fluent.kind is Kind.STATIC and fluent.default in (False, 0):
+                facts = self.model.facts.get(fluent.name, {})
+                relations[fluent.name] = self.layout.in_order(objects for objects, value in facts.items() if value)
+            elif fluent.kind is Kind.STATE and fluent.range == "bool":
+                relations[fluent.name] = []
+        for atom in self.layout.state.bits:
+            relations[atom.name].append(atom.arguments)
+        return relations
+
+    def _fault(self, problem: str) -> int:
+        role, subject, position = self._place
+        return self.faults.number(Fault(f"{role}{subject}", problem, position))
+
+    def _fail(self, problem: str, culprit: Term | None = None) -> Term:
+        return self.terms.fail(self._fault(problem), culprit)
+
+    def _charge(self, bindings: int) -> None:
+        self._bindings_left -= bindings
+        if self._bindings_left < len(self.terms):
+            role, subject, position = self._place
+            raise limits.GROUND_SIZE.error(f"With {role}{subject}, the ground task", position)
+
+
+def _placeholders(count: int) -> tuple[Variable, ...]:
+    return tuple(Variable(f"?{n}") for n in range(count))

@@ -1,0 +1,122 @@
+"""The program format that the assembler writes and the kernel runs.
+
+A program works on a frame of 64-bit words. A word holds 64 booleans or one number; objects are numbered. Below,
+`a`, `b` and `c` stand for the words at those addresses, and a word *matches* if `word & mask == want`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+# The frame's header. The state follows it.
+RANDOM = 0  # the generator's state
+EPOCH = 1  # counts runs, so that a remembered value knows when it is stale
+REWARD = 2
+ENDING = 3  # 1 if the next state is a goal or terminal
+RESULT = 4  # the value of a condition
+CAUTION = 5  # the chance that a random action leaves a real-valued fluent at its default
+SCRIPTED = 6  # 1 while draws follow the trail instead of the generator
+PROBABILITY = 7  # of the branches on the trail
+DEPTH = 8  # choice points passed in this run
+PREFIX = 9  # choice points that the trail dictates
+FAULT = 10  # the number of the first fault met, or 0
+CULPRIT = 11  # the value that caused it
+CANDIDATES = 12  # how many actions the current state offers
+ACTION = 13  # the route of the action in hand
+COIN = 14  # two words: the weights of a coin, for the trail
+STATE = 16
+
+# Faults that belong to no cpf.
+BAD_REWARD, ENDLESS_OUTCOMES, TOO_MANY_OUTCOMES, NO_LEGAL_SAMPLE, ILLEGAL_ACTION = range(1, 6)
+FIRST_TASK_FAULT = 6
+
+# Routes that every program has. Action number n has route FIRST_ACTION + n.
+START, ARRIVE, CLEAR_ACTION, GUARDS, CHECK_SAMPLE, CHECK_ACTION, FIRST_ACTION = range(7)
+
+(
+    CHANCE,  # set bit `mask` of a with the probability at tables[c + index of the b rows that follow]
+    DECIDE,  # the same, for a table of zeros and ones
+    LOOKUP,  # a = tables[c + index of the b rows that follow]
+    ROW,  # adds b * popcount((a ^ want) & mask) to an index
+    JUMP_IF_MATCH,  # to c, testing a
+    JUMP_UNLESS_MATCH,
+    JUMP_IF_LESS,  # to c, comparing a with b
+    JUMP_UNLESS_LESS,
+    JUMP_IF_EQUAL,
+    JUMP_UNLESS_EQUAL,
+    JUMP,  # to c
+    SKIP,  # a - b instructions
+    CALL,  # c, unless a was computed in this epoch; a + 1 holds that epoch and a + 2 the return address
+    RETURN,
+    MOVE,  # a = b
+    MULTIPLY_ADD,  # a = b * c + the word at `mask`
+    ADD_COUNT,  # a += c * popcount((b ^ want) & mask)
+    ADD_MATCH,  # a += c if b matches
+    FUNCTION,  # a = FUNCTIONS[mask](b, c)
+    FLIP,  # a = 1 with probability b
+    PICK,  # a = an index into the c weights from address b; fault `mask` unless they are valid and, if `want`, sum to 1
+    SAMPLE,  # a = a sample of SAMPLERS[mask](b, c)
+    PUT,  # set bit `mask` of a to b
+    CHANGE,  # delete `mask` from a, and add `want`; b collects this step's adds, which outrank deletes
+    STORE,  # a = b, with fault c if that is not a number
+    FAIL,  # fault a, caused by b
+) = range(26)
+
+FUNCTIONS = (
+    *("/", "min", "max", "abs", "pow", "exp", "sqrt", "sin", "cos", "floor", "ceil", "round", "sgn", "div", "mod"),
+    *("ln", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "hypot", "lngamma", "gamma"),
+)
+SAMPLERS = ("unit", "gauss", "gamma", "poisson", "binomial")
+
+WEIGHT_TOLERANCE = 1e-4
+"""How far the probabilities of a discrete distribution may sum from 1."""
+
+# Addresses are unsigned, which spares the kernel a test for negative indices.
+INSTRUCTION = np.dtype([("op", "u4"), ("a", "u4"), ("b", "u4"), ("c", "u4"), ("mask", "i8"), ("want", "i8")])
+TEST = np.dtype([("word", "u4"), ("skip", "u4"), ("action", "i4"), ("route", "i4"), ("mask", "i8"), ("want", "i8")])
+EDGE = np.dtype([("child", "u4"), ("guard", "u4"), ("route", "i4")])
+
+
+class Code(NamedTuple):
+    """Route r runs the instruction ranges `spans[routes[r] : routes[r + 1]]`; routes share their spans' code."""
+
+    instructions: np.ndarray
+    tables: np.ndarray
+    routes: np.ndarray
+    spans: np.ndarray
+
+
+class Gate(NamedTuple):
+    """Finds the listed actions that a state allows.
+
+    A test that fails jumps to its `skip`. One that passes offers its `action`, if it has one and its `route`, if
+    any, agrees. The tests from `starts[n + 1]` run only if state bit n is set, and those from `starts[0]` always.
+    """
+
+    unconditional: np.ndarray
+    watched: np.ndarray
+    starts: np.ndarray
+    tests: np.ndarray
+
+
+class Diagram(NamedTuple):
+    """Joint actions that are too many to list, as the paths from node 1 to node 0.
+
+    Node n has `edges[starts[n] : starts[n + 1]]`. An edge is open while the word at `guard` is not 0, and its
+    `route`, if any, sets one action fluent. A task whose actions are listed has no nodes.
+    """
+
+    starts: np.ndarray
+    edges: np.ndarray
+    guarded: bool
+
+
+class Program(NamedTuple):
+    """`frame` is the frame to start from, with the constants and the initial state; a state has `width` words."""
+
+    code: Code
+    gate: Gate
+    diagram: Diagram
+    frame: np.ndarray
+    width: int
+    action_count: int

@@ -1,0 +1,198 @@
+"""The legal joint actions of a task, as a decision diagram over its action fluents.
+
+The diagram is built by assigning one fluent after another, and merging the partial assignments that leave the same
+constraints to meet. What a constraint asks of the state alone becomes a guard on an edge.
+"""
+
+from __future__ import annotations
+
+import bisect
+import itertools
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from relrl.grounding.action_fluents import ActionFluent
+from relrl.grounding.terms import Term, Terms
+
+_WIDEST_LEVEL = 128
+_LONGEST_CONSTRAINT = 2_000
+"""Assigning a constraint's fluents one by one takes time that is quadratic in their number."""
+
+_Residue = tuple[tuple[int, Term], ...]
+"""What is left of the constraints that are partly assigned, each with its number."""
+
+
+class Edge(NamedTuple):
+    """`value` is None where the fluent keeps its default, and NaN where it is drawn from a range."""
+
+    child: int
+    guard: Term
+    fluent: ActionFluent | None = None
+    value: float | None = None
+
+
+@dataclass
+class JointActions:
+    """The paths from node 1 to node 0 whose guards hold, and that meet the `unenforced` constraints too."""
+
+    nodes: list[list[Edge]]
+    unenforced: list[Term] = field(default_factory=list)
+
+    def path_counts(self, is_open: Sequence[Sequence[bool]] | None = None) -> list[int]:
+        counts = [1] + [0] * (len(self.nodes) - 1)
+        for node in range(len(self.nodes) - 1, 0, -1):
+            counts[node] = sum(
+                counts[x.child] for n, x in enumerate(self.nodes[node]) if not is_open or is_open[node][n]
+            )
+        return counts
+
+    def settings(self, is_open: Sequence[Sequence[bool]]) -> list[tuple[ActionFluent, float]]:
+        """The values that some open path gives its fluents, those drawn from a range aside."""
+        counts, reached, found = self.path_counts(is_open), {1}, {}
+        for node, edges in enumerate(self.nodes):
+            for edge in itertools.compress(edges, is_open[node] if node in reached else ()):
+                if counts[edge.child]:
+                    reached.add(edge.child)
+                    if edge.fluent and edge.value is not None and not math.isnan(edge.value):
+                        found[edge.fluent, edge.value] = None
+        return list(found)
+
+    @cached_property
+    def is_finite(self) -> bool:
+        return not any(edge.value and math.isnan(edge.value) for edges in self.nodes for edge in edges)
+
+    def paths(self) -> Iterator[tuple[Edge, ...]]:
+        """Every path, whatever its guards, as the edges that have a guard or a value."""
+        counts = self.path_counts()
+        stack: list[tuple[int, tuple[Edge, ...]]] = [(1, ())]
+        while stack:
+            node, path = stack.pop()
+            if not node:
+                yield path
+            for edge in self.nodes[node]:
+                if counts[edge.child]:
+                    silent = edge.value is None and edge.guard.op == "constant"
+                    stack.append((edge.child, path if silent else (*path, edge)))
+
+
+class _TooWideError(Exception):
+    def __init__(self, constraint: int) -> None:
+        self.constraint = constraint
+
+
+def joint_actions(
+    terms: Terms, fluents: Sequence[ActionFluent], constraints: Sequence[Term], most: int
+) -> JointActions:
+    """`most` bounds how many counted fluents may leave their defaults."""
+    ranged = {fluent.leaf for fluent in fluents if fluent.values is None}
+    unenforced = [x for x in constraints if x.actions & ranged or len(x.actions) > _LONGEST_CONSTRAINT]
+    while True:
+        skipped = set(unenforced)
+        enforced = [constraint for constraint in constraints if constraint not in skipped]
+        try:
+            return JointActions(_Builder(terms, _related_order(fluents, enforced), enforced, most).nodes(), unenforced)
+        except _TooWideError as error:
+            unenforced.append(enforced[error.constraint])
+
+
+def _related_order(fluents: Sequence[ActionFluent], constraints: Sequence[Term]) -> list[ActionFluent]:
+    """Fluents that share a short constraint come together, which keeps the diagram narrow."""
+    group = {fluent.leaf: [fluent] for fluent in fluents}
+    place = {fluent.leaf: n for n, fluent in enumerate(fluents)}
+    for constraint in sorted(constraints, key=lambda x: len(x.actions)):
+        parts = {id(group[leaf]): group[leaf] for leaf in sorted(constraint.actions, key=place.__getitem__)}
+        if len(parts) > 1:
+            merged = [fluent for part in parts.values() for fluent in part]
+            group.update(dict.fromkeys((fluent.leaf for fluent in merged), merged))
+    return [fluent for part in {id(part): part for part in group.values()}.values() for fluent in part]
+
+
+class _Builder:
+    def __init__(self, terms: Terms, fluents: Sequence[ActionFluent], constraints: Sequence[Term], most: int) -> None:
+        self._terms, self._fluents, self._constraints = terms, fluents, constraints
+        self._limited = most < sum(fluent.counted for fluent in fluents)
+        self._most = most
+        self._defaults = {fluent.leaf: terms.constant(fluent.default) for fluent in fluents if fluent.counted}
+        self._at_rest: dict[Term, Term] = {}
+        level = {fluent.leaf: n for n, fluent in enumerate(fluents)}
+        self._starting: dict[int, list[tuple[int, Term]]] = defaultdict(list)
+        for number, constraint in enumerate(constraints):
+            self._starting[min((level[leaf] for leaf in constraint.actions), default=0)].append((number, constraint))
+        self._restless = [
+            n for n in sorted(self._starting) if any(self._rest(x) is not terms.true for _, x in self._starting[n])
+        ]
+        self._uncounted = [n for n, fluent in enumerate(fluents) if not fluent.counted] + [len(fluents)]
+        self._levels: list[dict[tuple[int, _Residue], None]] = [{} for _ in range(len(fluents) + 1)]
+
+    def nodes(self) -> list[list[Edge]]:
+        drafts = {(-1, 0, ()): [(*self._descend(-1, 0, ()), None, None)]}
+        for level, fluent in enumerate(self._fluents):
+            self._check_width(level)
+            memos: dict[float | None, dict[Term, Term]] = defaultdict(dict)
+            for used, residue in self._levels[level]:
+                drafts[level, used, residue] = [
+                    (*self._assign(level, used, residue, value, memos[value]), fluent, value)
+                    for value in self._choices(fluent)
+                ]
+        numbers = {key: number for number, key in enumerate(drafts, 1)}
+        return [[]] + [
+            [
+                Edge(numbers.get(key, 0), guard, *setting)
+                for key, guard, *setting in edges
+                if guard is not self._terms.false
+            ]
+            for edges in drafts.values()
+        ]
+
+    def _choices(self, fluent: ActionFluent) -> list[float | None]:
+        if fluent.values is None:
+            return [None, math.nan] if self._limited else [math.nan]
+        return [None, *fluent.values]
+
+    def _assign(
+        self, level: int, used: int, residue: _Residue, value: float | None, memo: dict[Term, Term]
+    ) -> tuple[tuple[int, int, _Residue], Term]:
+        fluent = self._fluents[level]
+        constant = self._terms.constant(fluent.default if value is None or fluent.values is None else value)
+
+        def known(term: Term) -> Term | None:
+            return constant if term is fluent.leaf else None if fluent.leaf in term.actions else term
+
+        assigned = tuple((number, self._terms.substitute(term, known, memo)) for number, term in residue)
+        return self._descend(level, used + (self._limited and fluent.counted and value is not None), assigned)
+
+    def _descend(self, level: int, used: int, residue: _Residue) -> tuple[tuple[int, int, _Residue], Term]:
+        """The node that follows a level, and the guard on the way there."""
+        if self._limited and used == self._most:
+            below = self._uncounted[bisect.bisect_right(self._uncounted, level)]
+            passed = self._restless[
+                bisect.bisect_right(self._restless, level) : bisect.bisect_right(self._restless, below)
+            ]
+            pending = [
+                (n, self._rest(x)) for n, x in (*residue, *(pair for at in passed for pair in self._starting[at]))
+            ]
+        else:
+            below = level + 1
+            pending = [*residue, *self._starting.get(below, ())]
+        parts = [(number, part) for number, term in pending for part in term.conjuncts()]
+        guard = self._terms.all(part for _, part in parts if not part.actions)
+        left = tuple(sorted(((number, part) for number, part in parts if part.actions), key=lambda pair: pair[0]))
+        if guard is not self._terms.false:
+            self._levels[below][used, left] = None
+        return (below, used, left), guard
+
+    def _rest(self, term: Term) -> Term:
+        """The term with every counted fluent at its default."""
+        return self._terms.substitute(term, lambda x: self._defaults.get(x) if x.actions else x, self._at_rest)
+
+    def _check_width(self, level: int) -> None:
+        """Gives up the constraint with the most forms at a level that is too wide; the shortest, among equals."""
+        forms = Counter(
+            number for number, _ in dict.fromkeys(pair for _, residue in self._levels[level] for pair in residue)
+        )
+        if forms and len({residue for _, residue in self._levels[level]}) > _WIDEST_LEVEL:
+            raise _TooWideError(max(forms, key=lambda number: (forms[number], -len(self._constraints[number].actions))))

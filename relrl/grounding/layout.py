@@ -1,0 +1,110 @@
+"""Where each ground fluent lives in the frame, and how its values are encoded there."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from relrl import limits
+from relrl.grounding.instructions import STATE
+from relrl.model.atoms import GroundAtom
+from relrl.model.declarations import Fluent, Kind, Model
+from relrl.model.expressions import Value
+
+
+def signed(mask: int) -> int:
+    """A 64-bit mask as the signed integer that the frame holds."""
+    return mask - (1 << 64) if mask >> 63 else mask
+
+
+class Region:
+    """A stretch of the frame: booleans packed into its first words, then a word for each other atom."""
+
+    def __init__(self, start: int, atoms: Iterable[GroundAtom], fluents: Mapping[str, Fluent]) -> None:
+        self.start = start
+        self.atoms = list(atoms)
+        self.booleans = [atom for atom in self.atoms if fluents[atom.name].range == "bool"]
+        self.bit_words = -(-len(self.booleans) // 64)
+        self.bits = dict(zip(self.booleans, itertools.count()))
+        """Bit offsets from the start."""
+        self.words = dict(zip((atom for atom in self.atoms if atom not in self.bits), itertools.count(self.bit_words)))
+        """Word offsets from the start."""
+        self.width = self.bit_words + len(self.words)
+        self.stop = start + self.width
+
+    def __contains__(self, atom: GroundAtom) -> bool:
+        return atom in self.bits or atom in self.words
+
+    def read(self, words: np.ndarray, atom: GroundAtom) -> float:
+        """An atom's number, from this region's own words."""
+        if (bit := self.bits.get(atom)) is not None:
+            return int(words[bit >> 6]) >> (bit & 63) & 1
+        return float(words.view(np.float64)[self.words[atom]])
+
+    def write(self, words: np.ndarray, atom: GroundAtom, number: float) -> None:
+        if (bit := self.bits.get(atom)) is not None:
+            mask = signed(1 << (bit & 63))
+            words[bit >> 6] = words[bit >> 6] | mask if number else words[bit >> 6] & ~mask
+        else:
+            words.view(np.float64)[self.words[atom]] = number + 0.0
+
+
+class Layout:
+    """After the header come the state, the next state, its adds, the action, its defaults and the observation."""
+
+    def __init__(self, model: Model, reachable: Mapping[str, Iterable[tuple[str, ...]]]) -> None:
+        self.model = model
+        # The small types come first so that an enum's numbers are consecutive.
+        by_size = sorted(model.types.values(), key=len)
+        self.objects = list(dict.fromkeys(name for objects in by_size for name in objects))
+        self.numbers = {name: number for number, name in enumerate(self.objects)}
+        self.state = Region(STATE, self._atoms(Kind.STATE, reachable), model.fluents)
+        self.width = max(1, self.state.width)
+        self.next = STATE + self.width
+        self.action = Region(STATE + 3 * self.width, self._atoms(Kind.ACTION, {}), model.fluents)
+        self.defaults = self.action.stop
+        self.observation = Region(self.defaults + self.action.width, self._atoms(Kind.OBSERVATION, {}), model.fluents)
+        self.size = self.observation.stop
+
+    def in_order(self, tuples: Iterable[tuple[str, ...]]) -> list[tuple[str, ...]]:
+        return sorted(tuples, key=lambda names: [self.numbers[name] for name in names])
+
+    def tuples(self, types: Sequence[str]) -> Iterator[tuple[str, ...]]:
+        return itertools.product(*(self.model.types[name] for name in types))
+
+    def count(self, types: Sequence[str]) -> int:
+        return math.prod(len(self.model.types[name]) for name in types)
+
+    def _atoms(self, kind: Kind, reachable: Mapping[str, Iterable[tuple[str, ...]]]) -> list[GroundAtom]:
+        atoms: list[GroundAtom] = []
+        limit = limits.GROUND_ACTIONS if kind is Kind.ACTION else limits.GROUND_ATOMS
+        for fluent in self.model.fluents_of(kind):
+            kept = self.in_order(reachable[fluent.name]) if fluent.name in reachable else None
+            count = self.count(fluent.types) if kept is None else len(kept)
+            limit.check(len(atoms) + count, f"With '{fluent.name}', the task", fluent.position)
+            atoms += [GroundAtom(fluent.name, names) for names in (self.tuples(fluent.types) if kept is None else kept)]
+        return atoms
+
+    def encode(self, value: Value | None) -> float:
+        return float(self.numbers[value] if isinstance(value, str) else value or 0)
+
+    def decode(self, fluent: str, number: float) -> Value:
+        match self.model.fluents[fluent].range:
+            case "bool":
+                return bool(number)
+            case "int":
+                return int(number) if math.isfinite(number) else number
+            case "real":
+                return number
+        return self.objects[int(number)]
+
+    def initial_words(self, region: Region) -> np.ndarray:
+        """The region's words, with each atom at its initial or default value."""
+        words = np.zeros(self.width if region is self.state else region.width, np.int64)
+        for atom in region.atoms:
+            if number := self.encode(self.model.value(*atom)):
+                region.write(words, atom, number)
+        return words

@@ -1,0 +1,1 @@
+"""Everything that clingo answers: model and facts in, tables out."""

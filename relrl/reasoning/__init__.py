@@ -1,0 +1,1 @@
+"""What users ask of a task: loading it, querying it and determinizing it."""

@@ -1,0 +1,189 @@
+"""What an agent knows of a task: its structure, but neither its probabilities nor its hidden predicates.
+
+A knowledge model is a model like any other. Its choice points spread evenly over the branches that clingo keeps, and
+under AO each hidden atom is a coin, tossed at most once a step. So choices stay factored, and the simulator's exact
+successors are the outcomes that the agent thinks possible.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any
+
+from relrl.errors import InputError, suggestion
+from relrl.logic.outcomes import ChoicePoint, kept_branches
+from relrl.logic.reachability import Reachable, reachable
+from relrl.model.atoms import GroundAtom
+from relrl.model.declarations import Cpf, Formula, Kind, Model
+from relrl.model.effects import OneOf
+from relrl.model.expressions import (
+    Aggregation,
+    Atom,
+    Conditional,
+    Constant,
+    Draw,
+    Expression,
+    Operation,
+    Parameter,
+    Pick,
+    apply,
+)
+from relrl.model.simplification import conjunction
+from relrl.model.traversal import Node, descendants, map_children
+
+METHODS = ("ao", "fsa")
+COIN = Draw("Bernoulli", (Constant(0.5),))
+
+
+def knowledge_model(model: Model, method: str, hidden: Iterable[str] = ()) -> Model:
+    if method not in METHODS:
+        raise InputError(f"unknown determinization {method!r}. Choose 'ao' or 'fsa'.")
+    names = hidden_predicates(model, hidden)
+    model = _either_way(model, names) if method == "ao" else _as_false(model, names)
+    choices = list(dict.fromkeys(node for root in _dynamics(model) for node in descendants(root) if is_choice(node)))
+    kept = dict(zip(choices, kept_branches([ChoicePoint(probabilities(x)) for x in choices], method), strict=True))
+
+    def blur(node: Any) -> Any:
+        inner = map_children(node, blur)
+        return _blurred(inner, kept[node], method) if is_choice(node) else inner
+
+    return map_dynamics(model, blur)
+
+
+def knowledge_reach(model: Model, derived: Model, hidden: Iterable[str] = ()) -> Reachable:
+    """What a model derived from this one can reach, from any state that the true task might be in.
+
+    All such models, and the true one, can be ground with the same atoms, and so share their states.
+    """
+    possible = reachable(knowledge_model(model, "ao", hidden)).atoms
+    states = [name for name in possible if model.fluents[name].kind is Kind.STATE]
+    return reachable(derived, (GroundAtom(name, objects) for name in states for objects in possible[name]))
+
+
+def hidden_predicates(model: Model, hidden: Iterable[str]) -> list[str]:
+    """The declared names of the hidden predicates, checked."""
+    known = [fluent.name for fluent in model.fluents_of(Kind.STATIC) if fluent.range == "bool"]
+    fold: Callable[[str], str] = str.lower if model.ignores_case else str
+    declared, names = {fold(name): name for name in known}, []
+    for name in [hidden] if isinstance(hidden, str) else hidden:
+        if fold(name) not in declared:
+            hint = suggestion(name, known) or f" This task's are: {', '.join(known) or 'none'}."
+            raise InputError(f"cannot hide '{name}': only a static boolean predicate can be hidden.{hint}")
+        names.append(declared[fold(name)])
+    return names
+
+
+def is_choice(node: Node) -> bool:
+    return isinstance(node, OneOf | Draw | Pick)
+
+
+def probabilities(choice: Node) -> Sequence[float | None]:
+    """By branch, with None where the file gives no plain number. A Bernoulli's first branch is true."""
+    match choice:
+        case OneOf():
+            return choice.probabilities
+        case Pick(_, weights):
+            return [float(x.value) if isinstance(x, Constant) else None for x in weights]
+        case Draw("Bernoulli", (chance,)):
+            return (float(chance.value), 1 - float(chance.value)) if isinstance(chance, Constant) else (None, None)
+    name = choice.distribution if isinstance(choice, Draw) else choice
+    raise InputError(
+        f"the task cannot be determinized: it draws from {name}, and only Bernoulli and Discrete have branches."
+    )
+
+
+def map_dynamics(model: Model, rewrite: Callable[[Any], Any]) -> Model:
+    """The model with its transitions and reward rewritten. Observations are no part of them."""
+    cpfs = {
+        name: cpf
+        if model.fluents[name].kind is Kind.OBSERVATION
+        else dataclasses.replace(cpf, expression=rewrite(cpf.expression))
+        for name, cpf in model.cpfs.items()
+    }
+    reward = model.reward and dataclasses.replace(model.reward, expression=rewrite(model.reward.expression))
+    schemas = model.schemas and {n: dataclasses.replace(x, effect=rewrite(x.effect)) for n, x in model.schemas.items()}
+    return dataclasses.replace(model, cpfs=cpfs, reward=reward, schemas=schemas)
+
+
+def _dynamics(model: Model) -> list[Node]:
+    roots: list[Node] = []
+    map_dynamics(model, roots.append)
+    return roots
+
+
+def _blurred(choice: OneOf | Draw | Pick, kept: Sequence[int], method: str) -> Node:
+    if isinstance(choice, OneOf):
+        effects = tuple(choice.effects[branch] for branch in kept)
+        return OneOf((1 / len(kept),) * len(kept), effects) if len(kept) > 1 else effects[0]
+    if isinstance(choice, Draw):
+        (chance,) = choice.arguments
+        if isinstance(chance, Constant):
+            return COIN if len(kept) > 1 else Constant(kept[0] == 0)
+        if method == "fsa":
+            return apply(">=", chance, 0.5)
+        return Conditional(apply("and", apply(">", chance, 0), apply("<", chance, 1)), COIN, apply(">=", chance, 1))
+    objects, weights = [choice.objects[n] for n in kept], [choice.weights[n] for n in kept]
+    if method == "ao" and len(kept) > 1:
+        return Pick(tuple(objects), tuple(apply(">", weight, 0) for weight in weights), normalised=False)
+    result: Expression = Constant(objects[-1])
+    for n in reversed(range(len(kept) - 1)):
+        likeliest = conjunction(apply(">=", weights[n], later) for later in weights[n + 1 :])
+        result = Conditional(likeliest, Constant(objects[n]), result)
+    return result
+
+
+def _without_facts(model: Model, hidden: Collection[str], **changes: Any) -> Model:
+    fluents = {name: dataclasses.replace(x, **changes) if name in hidden else x for name, x in model.fluents.items()}
+    facts = {name: values for name, values in model.facts.items() if name not in hidden}
+    unknown = _dependents(model, hidden)
+    invariants = tuple(x for x in model.invariants if not _mentions(x.expression, unknown))
+    return dataclasses.replace(model, fluents=fluents, facts=facts, invariants=invariants)
+
+
+def _as_false(model: Model, hidden: Collection[str]) -> Model:
+    return _without_facts(model, hidden, default=False)
+
+
+def _either_way(model: Model, hidden: Collection[str]) -> Model:
+    """Hidden atoms become coins, and a condition that hangs on one holds wherever it might."""
+    unknown = _dependents(model, hidden)
+
+    def hopeful(formula: Formula) -> Formula:
+        return dataclasses.replace(formula, expression=_at_best(formula.expression, True, unknown))
+
+    coins = {
+        name: Cpf(name, tuple(Parameter(f"?x{n}", x) for n, x in enumerate(model.fluents[name].types)), COIN)
+        for name in hidden
+    }
+    return dataclasses.replace(
+        _without_facts(model, hidden, kind=Kind.INTERMEDIATE, default=None),
+        cpfs={**coins, **model.cpfs},
+        schemas=model.schemas
+        and {n: dataclasses.replace(x, precondition=hopeful(x.precondition)) for n, x in model.schemas.items()},
+        preconditions=tuple(map(hopeful, model.preconditions)),
+        terminations=tuple(map(hopeful, model.terminations)),
+        goal=model.goal and hopeful(model.goal),
+    )
+
+
+def _dependents(model: Model, hidden: Collection[str]) -> set[str]:
+    """The hidden predicates, and the intermediate fluents that read them."""
+    unknown = set(hidden)
+    for name, cpf in model.cpfs.items():
+        if model.fluents[name].kind is Kind.INTERMEDIATE and _mentions(cpf.expression, unknown):
+            unknown.add(name)
+    return unknown
+
+
+def _mentions(node: Node, fluents: Collection[str]) -> bool:
+    return any(isinstance(part, Atom) and part.fluent in fluents for part in descendants(node))
+
+
+def _at_best(condition: Expression, wanted: bool, unknown: Collection[str]) -> Expression:
+    if not _mentions(condition, unknown):
+        return condition
+    match condition:
+        case Operation("and" | "or" | "not" as operator) | Aggregation("and" | "or" as operator):
+            return map_children(condition, lambda part: _at_best(part, wanted != (operator == "not"), unknown))
+    return Constant(wanted)

@@ -1,0 +1,42 @@
+"""Files, texts and bundled names to tasks."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+
+from relrl import arguments, bundled
+from relrl.errors import InputError, suggestion
+from relrl.grounding.headroom import building_graphs
+from relrl.parsing import Source, parse, read
+from relrl.simulation.task import Task
+
+
+def load(*paths: str | os.PathLike[str], problem: str | None = None, seed: int = 0) -> Task:
+    """Reads a task from RDDL or PPDDL files in any order, or takes a bundled one by name.
+
+    `problem` picks one of several in the files. `seed` draws the problem of a bundled task that is randomised.
+    """
+    if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise InputError("load needs the paths of a task's files, or the name of a bundled task.")
+    name = os.fspath(paths[0])
+    if len(paths) == 1 and name in bundled.TASKS and not os.path.isfile(name):
+        domain, instance = bundled.TASKS[name](arguments.whole("seed", seed))
+        return _task([Source(f"<{name} domain>", domain), Source(f"<{name} problem>", instance)], problem)
+    if len(paths) == 1 and not os.path.exists(name) and "." not in name and os.sep not in name:
+        hint = suggestion(name, bundled.TASKS) or f" The bundled tasks are {', '.join(bundled.TASKS)}."
+        raise InputError(f"'{name}' is neither a file nor a bundled task.{hint}")
+    return _task([read(path) for path in paths], problem)
+
+
+def loads(*texts: str, problem: str | None = None) -> Task:
+    """Like `load`, from the text of the files."""
+    if not texts or not all(isinstance(text, str) for text in texts):
+        raise InputError("loads needs the text of a task's files, as strings.")
+    names = ["<text>"] if len(texts) == 1 else [f"<text {n}>" for n in range(1, len(texts) + 1)]
+    return _task([Source(name, text) for name, text in zip(names, texts, strict=True)], problem)
+
+
+def _task(sources: Sequence[Source], problem: str | None) -> Task:
+    with building_graphs():
+        return Task(parse(sources, problem))

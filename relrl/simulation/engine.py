@@ -1,0 +1,130 @@
+"""A task's compiled program, with the checks that the kernels leave to Python."""
+
+from __future__ import annotations
+
+import itertools
+import threading
+from collections.abc import Sequence
+
+import numpy as np
+
+from relrl import limits
+from relrl.errors import PreconditionError
+from relrl.grounding import instructions as ops
+from relrl.grounding.ground_task import GroundTask
+from relrl.grounding.program import diagram_program, listed_program
+from relrl.model.atoms import Action
+from relrl.simulation import calls
+from relrl.simulation.stepping import World, new_world
+
+_FIRST_ROWS = 64
+
+
+class Engine:
+    """`actions` lists the program's actions by number. It is None where they are kept as a diagram."""
+
+    def __init__(self, ground: GroundTask, useful_only: bool = False) -> None:
+        self.ground = ground
+        self.actions: Sequence[Action] | None = None
+        if ground.cpfs and not (useful_only or ground.has_short_list):
+            self.program = diagram_program(ground, ground.cpfs)
+        else:
+            options = ground.options(useful_only)
+            self.actions = [option.action for option in options]
+            self.program = listed_program(ground, options)
+        self.numbers = {action: number for number, action in enumerate(self.actions or ())}
+        self._local = threading.local()
+
+    def new_world(self, seed: int = 0) -> World:
+        return new_world(self.program, seed)
+
+    @property
+    def world(self) -> World:
+        """This thread's own world, for questions about single states."""
+        if not hasattr(self._local, "world"):
+            self._local.world = self.new_world()
+        return self._local.world
+
+    def check(self, world: World) -> None:
+        """Raises the fault that a kernel left, if any."""
+        if fault := int(world.machine.words[ops.FAULT]):
+            world.machine.words[ops.FAULT] = 0
+            raise self.ground.faults.error(fault, world.machine.values[ops.CULPRIT])
+
+    def state_words(self, world: World, steps_on: int = 0) -> np.ndarray:
+        """The world's state, or with `steps_on=1` its next state, as a view."""
+        start = ops.STATE + steps_on * world.width
+        return world.machine.words[start : start + world.width]
+
+    def place(self, world: World, action: Action) -> int:
+        """The action's number, or -1 if it is never applicable. A diagram's action is written to the frame."""
+        if self.actions is not None:
+            return self.numbers.get(action, -1)
+        self.ground.check_concurrency(action)
+        region = self.ground.layout.action
+        world.machine.words[region.start : region.stop] = self.ground.action_words(action)
+        return 0
+
+    def action_at(self, world: World, number: int) -> Action:
+        """The reverse of `place`."""
+        if self.actions is not None:
+            return self.actions[number]
+        assert self.ground.cpfs
+        region = self.ground.layout.action
+        words = world.machine.words[region.start : region.stop]
+        values = ((fluent, region.read(words, fluent.atom)) for fluent in self.ground.cpfs.fluents)
+        return self.ground.cpfs.action({fluent: value for fluent, value in values if value != fluent.default})
+
+    def visit(self, state: np.ndarray, action: Action | None = None) -> bool:
+        """Takes up a state in this thread's world, and tells whether it offers the action."""
+        world = self.world
+        offered = calls.visit(world, state, -1 if action is None else self.place(world, action))
+        self.check(world)
+        return offered
+
+    def load(self, state: np.ndarray) -> None:
+        """Puts a state in this thread's world, without asking anything of it."""
+        self.state_words(self.world)[:] = state
+
+    def open_edges(self) -> list[list[bool]]:
+        """For each node of the diagram, which of its edges are open in the state that was taken up last."""
+        starts, edges, _ = self.program.diagram
+        flags = (self.world.machine.values[edges["guard"]] != 0).tolist()
+        return [flags[start:stop] for start, stop in itertools.pairwise(starts.tolist())]
+
+    def sample(self, route: int, generator: np.random.Generator) -> float:
+        """Computes a random next state from the state that was taken up last, and gives the reward."""
+        world = self.world
+        world.machine.words[ops.RANDOM] = generator.integers(2**63)
+        calls.sample_successor(world, route)
+        self.check(world)
+        return float(world.machine.values[ops.REWARD])
+
+    def offered(self, world: World) -> list[int]:
+        return sorted(world.offered[: world.machine.words[ops.CANDIDATES]].tolist())
+
+    def route(self, state: np.ndarray, action: Action) -> int:
+        """Takes up a state, and gives the route of an action that must be applicable there."""
+        if not self.visit(state, action):
+            raise self.refusal(self.world, action)
+        return ops.FIRST_ACTION + self.numbers.get(action, 0)
+
+    def refusal(self, world: World, action: Action) -> PreconditionError:
+        if world.machine.words[ops.ENDING]:
+            return PreconditionError(f"{action} is not applicable: the episode has ended in this state.")
+        return self.ground.violation(self.state_words(world), action)
+
+    def outcomes(self, route: int) -> dict[tuple[float, bytes], float]:
+        """The probability of each reward and next state, from the state that was taken up last."""
+        world, merged = self.world, dict[tuple[float, bytes], float]()
+        chunks: list[np.ndarray] = []
+        while not chunks or len(chunks[-1]) == _FIRST_ROWS << len(chunks) - 1:
+            rows = np.empty((_FIRST_ROWS << len(chunks), 2 + world.width), np.int64)
+            chunks.append(rows[: calls.list_outcomes(world, route, rows, bool(chunks))])
+            self.check(world)
+            limits.OUTCOMES.check(sum(map(len, chunks)) * max(1, world.width / 32), "The list of successors")
+        for rows in chunks:
+            for (probability, reward), row in zip(rows[:, :2].view(np.float64).tolist(), rows[:, 2:], strict=True):
+                key = reward, row.tobytes()
+                merged[key] = merged.get(key, 0.0) + probability
+        return merged

@@ -1,0 +1,108 @@
+"""A state of a task."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from relrl.errors import InputError
+from relrl.model.atoms import GroundAtom, describe
+from relrl.model.declarations import Kind, Model
+from relrl.model.expressions import Value
+
+if TYPE_CHECKING:
+    from relrl.grounding.layout import Layout
+    from relrl.simulation.vocabulary import AtomLike, Vocabulary
+
+
+class State:
+    """The values of a task's state fluents. It is immutable, and equal to any state with the same values."""
+
+    __slots__ = ("_data", "_hash", "_layout", "_vocabulary")
+
+    def __init__(self, layout: Layout, vocabulary: Vocabulary, data: bytes) -> None:
+        self._layout, self._vocabulary, self._data = layout, vocabulary, data
+        self._hash: int | None = None
+
+    def __getitem__(self, fluent: AtomLike) -> Value:
+        """The value of a state fluent or a static one, given as an atom or as its text."""
+        layout, atom = self._layout, self._vocabulary.fluent(fluent)
+        if atom in layout.state:
+            return layout.decode(atom.name, layout.state.read(self.words(layout), atom))
+        return layout.decode(atom.name, layout.encode(layout.model.value(*atom)))
+
+    def __contains__(self, fluent: AtomLike) -> bool:
+        return self[fluent] is True
+
+    def __iter__(self) -> Iterator[GroundAtom]:
+        """The true atoms."""
+        region = self._layout.state
+        bits = int.from_bytes(self._data[: 8 * region.bit_words], "little")
+        while bits:
+            yield region.booleans[(bits & -bits).bit_length() - 1]
+            bits &= bits - 1
+
+    def items(self) -> list[tuple[GroundAtom, Value]]:
+        """The true atoms, and then the atoms that are not boolean, with their values."""
+        layout = self._layout
+        items: list[tuple[GroundAtom, Value]] = [(atom, True) for atom in self]
+        if layout.state.words:
+            numbers = np.frombuffer(self._data).tolist()
+            items += [(atom, layout.decode(atom.name, numbers[word])) for atom, word in layout.state.words.items()]
+        return items
+
+    def replace(self, changes: Mapping[AtomLike, Value]) -> State:
+        """A state like this one, with some fluents changed."""
+        layout, words = self._layout, self.words(self._layout).copy()
+        for text, given in changes.items():
+            atom = self._vocabulary.fluent(text)
+            fluent = layout.model.fluents[atom.name]
+            value = self._vocabulary.value(fluent, given)
+            if fluent.kind is Kind.STATIC and value != self[atom]:
+                raise InputError(f"{atom} is static: no action changes it. Set it in the problem file instead.")
+            if fluent.kind is Kind.STATE:
+                _write(layout, words, atom, value)
+        return State(layout, self._vocabulary, words.tobytes())
+
+    def words(self, layout: Layout) -> np.ndarray:
+        """The state in a task's layout, read-only. It may come from another task over the same fluents."""
+        if layout is self._layout:
+            return np.frombuffer(self._data, np.int64)
+        if layout.model.domain != self._layout.model.domain or not _same_objects(layout.model, self._layout.model):
+            raise InputError(f"this state is of '{self._layout.model.problem}', not of '{layout.model.problem}'.")
+        words = np.zeros(layout.width, np.int64)
+        for atom, value in self.items():
+            _write(layout, words, atom, value)
+        return np.frombuffer(words.tobytes(), np.int64)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, State):
+            return NotImplemented
+        return self._data == other._data if self._layout is other._layout else dict(self.items()) == dict(other.items())
+
+    def __hash__(self) -> int:
+        if self._hash is None:
+            self._hash = hash(frozenset(self.items()))
+        return self._hash
+
+    def __str__(self) -> str:
+        return "{" + ", ".join(describe(atom, value) for atom, value in self.items()) + "}"
+
+    def __repr__(self) -> str:
+        return f"State({self})"
+
+
+def _write(layout: Layout, words: np.ndarray, atom: GroundAtom, value: Value) -> None:
+    if atom in layout.state:
+        layout.state.write(words, atom, layout.encode(value))
+    elif value is not False:
+        raise InputError(
+            f"{atom} cannot become true from the initial state of '{layout.model.problem}', so the task was ground "
+            "without it. To study such a state, make the atom true in the problem file's initial state."
+        )
+
+
+def _same_objects(one: Model, other: Model) -> bool:
+    return all(set(objects) == set(other.types.get(name, objects)) for name, objects in one.types.items())
