@@ -1,4 +1,6 @@
 from . import bundled as bundled
+from .agents.first_order import FirstOrderAgent as FirstOrderAgent
+from .agents.protocol import Agent as Agent
 from .errors import Error as Error
 from .errors import InputError as InputError
 from .errors import LimitError as LimitError

@@ -1,0 +1,1 @@
+"""Base features, their evaluation under substitutions, and the iFDD+ lattice."""
