@@ -42,7 +42,7 @@ class FirstOrderAgent(Agent):
         self,
         context: str | Iterable[str] | None = None,
         *,
-        alpha: float = 0.3,
+        alpha: float = 0.1,
         gamma: float = 0.9,
         lam: float = 0.95,
         xi: float = 3.0,
