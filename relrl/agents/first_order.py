@@ -110,7 +110,7 @@ class FirstOrderAgent(Agent):
         return {engine.action_at(engine.world, n): value for n, value in zip(offered, values.tolist(), strict=True)}
 
     def observe(self, task: Task, state: State, action: ActionLike, reward: float, next_state: State) -> None:
-        """Updates towards the greedy action of `next_state`. Traces last while each call goes on from the one before."""
+        """Updates towards the greedy action of `next_state`. Traces last while each call continues the last."""
         action, reward = task.action(action), arguments.number("reward", reward)
         task.engine().route(task.words(state), action)
         learner, engine = self._learner(task), task.engine(useful_only=True)

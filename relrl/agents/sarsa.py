@@ -66,14 +66,14 @@ def _choose(learners: tuple[Learner, ...], words: np.ndarray, offered: np.ndarra
     for learner in learners:
         look(learner.tables, words)
     if words[ops.CANDIDATES] == 1 or uniform(words) < epsilon:
-        return np.int64(offered[below(words, words[ops.CANDIDATES])])
-    chosen, best, ties = np.int64(offered[0]), -np.inf, 0
+        return offered[below(words, words[ops.CANDIDATES])]
+    chosen, best, ties = offered[0], -np.inf, 0
     for place in range(words[ops.CANDIDATES]):
         value = _action_value(learners, offered[place])
         if value >= best:
             best, ties = value, 1 if value > best else ties + 1
             if ties == 1 or below(words, ties) == 0:
-                chosen = np.int64(offered[place])
+                chosen = offered[place]
     return chosen
 
 

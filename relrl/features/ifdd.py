@@ -71,7 +71,7 @@ def cover(packed: Packed, covers: Covers, group: int, situations: np.ndarray, fi
     """The slot of `covers` that holds a group's active features in some situations."""
     key = 0
     for situation in range(first, stop):
-        part = np.int64(group + 1)
+        part = group + 1
         for word in range(situations.shape[1]):
             part = mix(part) + situations[situation, word]
         key += mix(part)
@@ -86,11 +86,11 @@ def _refresh(
     packed: Packed, covers: Covers, slot: int, key: int, group: int, situations: np.ndarray, first: int, stop: int
 ) -> None:
     """A remembered cover still stands if none of the features added since is true."""
-    entry, feature = covers.entries[slot], np.int64(packed.groups[group].newest)
+    entry, feature = covers.entries[slot], packed.groups[group].newest
     for _ in range(_LONGEST_RECHECK if entry.key == key else 0):
         if feature == entry.newest or _is_true(packed, feature, situations, first, stop):
             break
-        feature = np.int64(packed.features[feature].earlier)
+        feature = packed.features[feature].earlier
     if entry.key != key or feature != entry.newest:
         count = _true_features(packed, covers.true, group, situations, first, stop)
         entry.length = _greedy_cover(packed, covers, slot, count)

@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+
+import relrl
+from relrl.logic.substitutions import substitutions
+from relrl.reasoning.substitutions import free_types
+
+
+def walk(task, steps):
+    generator, state = np.random.default_rng(0), task.initial_state
+    for _ in range(steps):
+        yield state
+        actions = task.applicable(state)
+        state = task.sample(state, actions[generator.integers(len(actions))], generator)[0] if actions else state
+
+
+@pytest.mark.parametrize(
+    ("name", "kinds"),
+    [
+        ("recon-3", ["goal", "location"]),
+        ("recon-3", []),
+        ("inspection-small", ["goal"]),
+        ("advising-3", ["goal"]),
+        ("tireworld-3", ["location"]),
+    ],
+)
+def test_the_table_for_all_states_agrees_with_the_query_about_one(name, kinds):
+    task = relrl.load(name)
+    contexts = [context.anchors for context in relrl.contexts(task, kinds)]
+    table = substitutions(task.model, free_types(task.model), contexts, None)
+    # With every anchor reversed, no goal is left and the agent is nowhere.
+    nowhere = task.initial_state.replace({atom: not truth for anchors in contexts for atom, truth in anchors.items()})
+    for state in [*walk(task, 60), nowhere]:
+        counting = [[atom for atom, truth in x.items() if state[atom] == truth] or [None] for x in contexts]
+        rows = [row for row in table if all(guard in atoms for guard, atoms in zip(row.guards, counting, strict=True))]
+        asked = relrl.substitutions(task, "noop", state, kinds)
+        assert [{f"!{kind}": name for kind, name in row.objects.items()} for row in rows] == asked
