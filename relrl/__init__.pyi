@@ -19,3 +19,5 @@ from .reasoning.substitutions import substitutions as substitutions
 from .simulation.state import State as State
 from .simulation.task import Outcome as Outcome
 from .simulation.task import Task as Task
+from .environments.env import Env as Env
+from .environments.vector_env import VectorEnv as VectorEnv

@@ -14,7 +14,6 @@ from relrl.simulation.episodes import BUDGET, CUT_OFF, EPISODE, REACHED_GOAL, ne
 from relrl.simulation.policy import Player
 from relrl.simulation.task import Task, require_task
 
-DEFAULT_HORIZON = 1_000
 _SLICE_SECONDS = 0.05
 _FIRST_SLICE = 64
 
@@ -58,8 +57,7 @@ def evaluate(
 def _checked(task: Task, episodes: int, seed: int, horizon: int | None) -> tuple[int, int, int]:
     require_task(task)
     limits.EPISODES.check(arguments.whole("episodes", episodes, 1), "The run")
-    steps = (task.horizon or DEFAULT_HORIZON) if horizon is None else arguments.whole("horizon", horizon, 1)
-    return int(episodes), arguments.whole("seed", seed), min(steps, 2**62)
+    return int(episodes), arguments.whole("seed", seed), task.episode_length(horizon)
 
 
 def _play(player: Player, episodes: int, seed: int, horizon: int, title: str, progress: bool | None) -> Result:

@@ -73,6 +73,13 @@ class CpfDynamics:
                     updates.append(Update(target, value, resting, number))
         return updates
 
+    def concurrency_limit(self) -> Term:
+        terms, most = self._terms, self._layout.model.concurrency
+        if most is None:
+            return terms.true
+        moved = [(1.0, terms.negate(terms.equal(x.leaf, self._defaults[x.leaf]))) for x in self.fluents if x.counted]
+        return terms.less(terms.sum(moved), terms.constant(most + 1))
+
     def clear_action(self) -> Term:
         start, defaults, width = self._layout.action.start, self._layout.defaults, self._layout.action.width
         return self._terms.do([self._terms.make("copy", (), (start + n, defaults + n)) for n in range(width)])

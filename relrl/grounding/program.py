@@ -61,7 +61,7 @@ def diagram_program(task: GroundTask, cpfs: CpfDynamics) -> ops.Program:
     routes.routes[ops.GUARDS] = [terms.assign(terms.word(address), guard) for guard, address in addresses.items()]
     routes.routes[ops.CLEAR_ACTION] = [cpfs.clear_action()]
     routes.routes[ops.CHECK_SAMPLE] = [routes.test(terms.all(joint.unenforced))]
-    routes.routes[ops.CHECK_ACTION] = [routes.test(terms.all(cpfs.constraints))]
+    routes.routes[ops.CHECK_ACTION] = [routes.test(terms.all([*cpfs.constraints, cpfs.concurrency_limit()]))]
     edges = [
         (child, addresses[guard], routes.add(fluent.setting(terms, value)) if fluent and value is not None else 0)
         for node in joint.nodes

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from relrl import limits
+from relrl import arguments, limits
 from relrl.errors import InputError, PreconditionError
 from relrl.grounding import instructions as ops
 from relrl.grounding.ground_task import GroundTask
@@ -25,6 +25,8 @@ from relrl.simulation.vocabulary import ActionLike, Vocabulary
 
 if TYPE_CHECKING:
     from relrl.simulation.engine import Engine
+
+_DEFAULT_HORIZON = 1_000
 
 
 class Outcome(NamedTuple):
@@ -59,6 +61,11 @@ class Task:
                 with building_graphs():
                     self._engines[useful_only] = Engine(self.ground, useful_only)
             return self._engines[useful_only]
+
+    def episode_length(self, horizon: int | None = None) -> int:
+        """The most steps that an episode takes: `horizon`, or else the task's own, or else 1,000."""
+        steps = (self.horizon or _DEFAULT_HORIZON) if horizon is None else arguments.whole("horizon", horizon, 1)
+        return min(steps, 2**62)
 
     def state(self, words: np.ndarray | bytes) -> State:
         return State(self.ground.layout, self.vocabulary, bytes(words))
@@ -156,6 +163,9 @@ class Task:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Task, (self.model, self.ground.reach)
+
+    def __deepcopy__(self, _: object) -> Task:
+        return self
 
     def __repr__(self) -> str:
         return f"<Task {self.name} of {self.domain}: {self.fluents.size:,} fluents, {self.actions.size:,} actions>"

@@ -1,0 +1,138 @@
+"""Some episodes of one task that step together: what `Env` and `VectorEnv` share."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from gymnasium import spaces
+
+from relrl import arguments
+from relrl.environments import kernel
+from relrl.environments.pinning import bound
+from relrl.environments.spaces import Fields, observation_space, observed_atoms
+from relrl.errors import Error, InputError
+from relrl.grounding import instructions as ops
+from relrl.model.atoms import NOOP, Action
+from relrl.reasoning.loading import load
+from relrl.simulation import calls
+from relrl.simulation.task import Task, require_task
+
+TaskLike: TypeAlias = Task | str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+
+class Copies:
+    def __init__(self, task: TaskLike, count: int, horizon: int | None, illegal: str) -> None:
+        if isinstance(task, str | os.PathLike | Sequence):
+            task = load(*([task] if isinstance(task, str | os.PathLike) else task))
+        require_task(task)
+        if illegal not in ("raise", "noop"):
+            raise InputError(f"illegal must be 'raise' or 'noop', not {illegal!r}.")
+        self.task, self.engine, self._lenient = task, task.engine(), illegal == "noop"
+        self.observed = observed_atoms(task)
+        self.observation_space = observation_space(task, self.observed)
+        self.world = self.engine.new_world()
+        self.batch = self._new_batch(arguments.whole("num_envs", count, 1), task.episode_length(horizon))
+        self.observations = self.batch.flags if self.batch.flags.size else self.batch.readings
+        self.advance = bound(kernel.advance, (self.world, self.batch))
+
+    def _new_batch(self, count: int, horizon: int) -> kernel.Batch:
+        layout, program = self.task.ground.layout, self.engine.program
+        fields, binary = Fields(layout), isinstance(self.observation_space, spaces.MultiBinary)
+        observed = fields.table(layout.observation if layout.observation.atoms else layout.state, self.observed)
+        controlled = fields.table(layout.action, layout.action.atoms if self.engine.actions is None else [])
+        return kernel.Batch(
+            orders=np.full(count, kernel.RESET),
+            choices=np.zeros(count, np.int64),
+            settings=np.zeros((count, len(controlled))),
+            states=np.zeros((count, layout.width), np.int64),
+            steps=np.zeros(count, np.int64),
+            rewards=np.zeros(count),
+            terminated=np.zeros(count, bool),
+            truncated=np.zeros(count, bool),
+            masks=np.zeros((count, 0 if self.engine.actions is None else max(1, program.action_count)), np.int8),
+            flags=np.zeros((count, len(self.observed) * binary), np.int8),
+            readings=np.zeros((count, len(self.observed) * (not binary))),
+            observed=observed,
+            controlled=controlled,
+            codes=np.array(fields.codes, float),
+            start=self.engine.state_words(self.world).copy(),
+            horizon=horizon,
+        )
+
+    def reset(self, generator: np.random.Generator) -> None:
+        self.world.machine.words[ops.RANDOM] = generator.integers(2**63)
+        self.batch.orders[:] = kernel.RESET
+        self.settle(self.advance())
+        self.batch.orders[:] = kernel.STEP
+
+    def settle(self, status: int) -> None:
+        """Deals with what `advance` gave: raises its error, or replaces illegal actions and advances again."""
+        batch, idle = self.batch, []
+        while status != kernel.DONE:
+            self.engine.check(self.world)
+            refusal = self._refusal(status)
+            if not self._lenient:
+                raise refusal
+            if self.task.is_applicable(self.task.state(batch.states[status]), NOOP):
+                self.put(status, self.encode(NOOP))
+            else:
+                batch.orders[status], batch.rewards[status] = kernel.WAIT, 0
+                idle.append(status)
+            status = self.advance()
+        batch.orders[idle] = kernel.STEP
+        batch.steps[idle] += 1
+        batch.truncated[idle] = batch.steps[idle] >= batch.horizon
+
+    def put(self, rows: int | slice, actions: Any) -> None:
+        """Sets the next actions of some episodes, from elements of the action space."""
+        target = self.batch.settings if self.engine.actions is None else self.batch.choices
+        given = np.asarray(actions)
+        if given.shape != target[rows].shape or not np.can_cast(given.dtype, target.dtype, "same_kind"):
+            raise InputError(f"{actions!r} is not in the action space.")
+        target[rows] = given
+
+    def encode(self, action: Action) -> Any:
+        """An action as an element of the action space; -1 for one that is never applicable."""
+        if self.engine.actions is not None:
+            return np.int64(self.engine.numbers.get(action, -1))
+        model, given = self.task.model, dict(action.settings)
+        fluents = [(model.fluents[atom.name], atom) for atom in self.task.ground.layout.action.atoms]
+        values = [(fluent, given.get(atom, fluent.default)) for fluent, atom in fluents]
+        return np.array([model.types[x.range].index(value) if x.holds_objects else value for x, value in values], float)
+
+    def legal_sample(self, row: int, generator: np.random.Generator) -> Any:
+        """A random applicable action as an element of the action space, or None if there is none."""
+        if self.batch.terminated[row]:
+            return None
+        if self.engine.actions is not None:
+            legal = np.flatnonzero(self.batch.masks[row])
+            return legal[generator.integers(len(legal))]
+        self.engine.visit(self.batch.states[row])
+        world = self.engine.world
+        world.machine.words[ops.RANDOM] = generator.integers(2**63)
+        calls.sample_action(world)
+        self.engine.check(world)
+        return self.encode(self.engine.action_at(world, 0))
+
+    def action(self, row: int) -> Action:
+        """The reverse of `encode`, for the action that was put in a row."""
+        model, listed, choice = self.task.model, self.engine.actions, self.batch.choices[row]
+        if listed is not None:
+            if not 0 <= choice < len(listed):
+                raise InputError(f"{choice} is not in the action space, which has {len(listed)} actions.")
+            return listed[choice]
+        settings: dict[Any, Any] = {}
+        for atom, number in zip(self.task.ground.layout.action.atoms, self.batch.settings[row], strict=True):
+            fluent = model.fluents[atom.name]
+            settings[atom] = value = float(number if fluent.range == "real" else np.rint(number))
+            if fluent.holds_objects and 0 <= value < len(model.types[fluent.range]):
+                settings[atom] = model.types[fluent.range][int(value)]
+        return self.task.action(settings)
+
+    def _refusal(self, row: int) -> Error:
+        action = self.action(row)
+        self.engine.visit(self.batch.states[row])
+        return self.engine.refusal(self.engine.world, action)
