@@ -29,19 +29,26 @@ _LANGUAGES = (
 )
 
 
-def parse(sources: Sequence[Source], problem: str | None = None) -> Model:
-    """The checked model of a domain and one problem. `problem` names it, where the sources hold several."""
+def parse(sources: Sequence[Source], problem: str | None = None, domain_from: Sequence[Source] = ()) -> Model:
+    """The checked model of a domain and one problem. `problem` names it, where the sources hold several.
+
+    If the sources hold no domain, it is taken from `domain_from`.
+    """
     if not sources:
         raise InputError("No files were given. A task needs a domain and a problem.")
-    language, *others = [_language(source) for source in sources]
-    for source, other in zip(sources[1:], others, strict=True):
+    language = _language(sources[0])
+    for source in [*sources[1:], *domain_from]:
+        other = _language(source)
         if other is not language:
             raise InputError(
                 f"'{sources[0].path}' is {language.name}, but '{source.path}' is {other.name}. "
                 "The files of a task must be in one language."
             )
     try:
-        return language.translate([block for source in sources for block in _blocks(source, language)], problem)
+        blocks = [block for source in sources for block in _blocks(source, language)]
+        if not any(block.kind == "domain" for block in blocks):
+            blocks += [block for source in domain_from for block in _blocks(source, language) if block.kind == "domain"]
+        return language.translate(blocks, problem)
     except RecursionError:
         raise LimitError(
             "The files are nested too deeply for Python's recursion limit. Raise it with sys.setrecursionlimit."

@@ -12,21 +12,16 @@ from relrl.parsing import Source, parse, read
 from relrl.simulation.task import Task
 
 
-def load(*paths: str | os.PathLike[str], problem: str | None = None, seed: int = 0) -> Task:
+_Path = str | os.PathLike[str]
+
+
+def load(*paths: _Path, problem: str | None = None, seed: int = 0, domain_from: Sequence[_Path] = ()) -> Task:
     """Reads a task from RDDL or PPDDL files in any order, or takes a bundled one by name.
 
-    `problem` picks one of several in the files. `seed` draws the problem of a bundled task that is randomised.
+    `problem` picks one of several in the files. `seed` draws the problem of a bundled task that is randomised. Files
+    that hold no domain take that of `domain_from`: another task's files, or its bundled name.
     """
-    if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
-        raise InputError("load needs the paths of a task's files, or the name of a bundled task.")
-    name = os.fspath(paths[0])
-    if len(paths) == 1 and name in bundled.TASKS and not os.path.isfile(name):
-        domain, instance = bundled.TASKS[name](arguments.whole("seed", seed))
-        return _task([Source(f"<{name} domain>", domain), Source(f"<{name} problem>", instance)], problem)
-    if len(paths) == 1 and not os.path.exists(name) and "." not in name and os.sep not in name:
-        hint = suggestion(name, bundled.TASKS) or f" The bundled tasks are {', '.join(bundled.TASKS)}."
-        raise InputError(f"'{name}' is neither a file nor a bundled task.{hint}")
-    return _task([read(path) for path in paths], problem)
+    return _task(_sources(paths, seed), problem, _sources(domain_from, seed) if domain_from else ())
 
 
 def loads(*texts: str, problem: str | None = None) -> Task:
@@ -37,6 +32,19 @@ def loads(*texts: str, problem: str | None = None) -> Task:
     return _task([Source(name, text) for name, text in zip(names, texts, strict=True)], problem)
 
 
-def _task(sources: Sequence[Source], problem: str | None) -> Task:
+def _sources(paths: Sequence[_Path], seed: int) -> list[Source]:
+    if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise InputError("load needs the paths of a task's files, or the name of a bundled task.")
+    name = os.fspath(paths[0])
+    if len(paths) == 1 and name in bundled.TASKS and not os.path.isfile(name):
+        domain, instance = bundled.TASKS[name](arguments.whole("seed", seed))
+        return [Source(f"<{name} domain>", domain), Source(f"<{name} problem>", instance)]
+    if len(paths) == 1 and not os.path.exists(name) and "." not in name and os.sep not in name:
+        hint = suggestion(name, bundled.TASKS) or f" The bundled tasks are {', '.join(bundled.TASKS)}."
+        raise InputError(f"'{name}' is neither a file nor a bundled task.{hint}")
+    return [read(path) for path in paths]
+
+
+def _task(sources: Sequence[Source], problem: str | None, domain_from: Sequence[Source] = ()) -> Task:
     with building_graphs():
-        return Task(parse(sources, problem))
+        return Task(parse(sources, problem, domain_from))

@@ -1,0 +1,3 @@
+from relrl.cli import main
+
+main()
