@@ -1,6 +1,8 @@
 from . import bundled as bundled
 from .agents.first_order import FirstOrderAgent as FirstOrderAgent
 from .agents.protocol import Agent as Agent
+from .environments.env import Env as Env
+from .environments.vector_env import VectorEnv as VectorEnv
 from .errors import Error as Error
 from .errors import InputError as InputError
 from .errors import LimitError as LimitError
@@ -19,5 +21,3 @@ from .reasoning.substitutions import substitutions as substitutions
 from .simulation.state import State as State
 from .simulation.task import Outcome as Outcome
 from .simulation.task import Task as Task
-from .environments.env import Env as Env
-from .environments.vector_env import VectorEnv as VectorEnv

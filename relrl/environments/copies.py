@@ -11,13 +11,13 @@ from gymnasium import spaces
 
 from relrl import arguments
 from relrl.environments import kernel
-from relrl.environments.pinning import bound
 from relrl.environments.spaces import Fields, observation_space, observed_atoms
 from relrl.errors import Error, InputError
 from relrl.grounding import instructions as ops
 from relrl.model.atoms import NOOP, Action
 from relrl.reasoning.loading import load
 from relrl.simulation import calls
+from relrl.simulation.pinning import bound
 from relrl.simulation.task import Task, require_task
 
 TaskLike: TypeAlias = Task | str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
@@ -63,10 +63,15 @@ class Copies:
         )
 
     def reset(self, generator: np.random.Generator) -> None:
+        self.count_steps(int(self.batch.steps.sum()))
         self.world.machine.words[ops.RANDOM] = generator.integers(2**63)
         self.batch.orders[:] = kernel.RESET
         self.settle(self.advance())
         self.batch.orders[:] = kernel.STEP
+
+    def count_steps(self, steps: int) -> None:
+        self.engine.steps_taken += steps
+        self.engine.expect(self.engine.steps_taken)
 
     def settle(self, status: int) -> None:
         """Deals with what `advance` gave: raises its error, or replaces illegal actions and advances again."""

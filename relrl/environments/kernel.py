@@ -6,8 +6,9 @@ import numpy as np
 
 from relrl.grounding import instructions as ops
 from relrl.simulation import stepping
-from relrl.environments.pinning import unpin
 from relrl.simulation.jit import entry, inline
+from relrl.simulation.machine import holds
+from relrl.simulation.pinning import unpin
 from relrl.simulation.stepping import World
 
 FIELD = np.dtype([("place", "u4"), ("word", "u4"), ("mask", "i8"), ("codes", "i4"), ("size", "i4")])
@@ -60,9 +61,9 @@ def _write_action(world: World, batch: Batch, row: int) -> bool:
 
 @inline
 def _is_legal(world: World, batch: Batch, row: int) -> bool:
-    if len(world.paths):
+    if world.diagram.nodes:
         stepping.load_state(world, batch.states[row])
-        return _write_action(world, batch, row) and stepping.holds(world.machine, ops.CHECK_ACTION)
+        return _write_action(world, batch, row) and holds(world.machine, ops.CHECK_ACTION)
     return 0 <= batch.choices[row] < batch.masks.shape[1] and batch.masks[row, batch.choices[row]] != 0
 
 

@@ -43,6 +43,7 @@ class VectorEnv(vector.VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         copies.put(slice(None), actions)
         # An episode that ended as it began waits, so that this step can report its end.
         batch.orders[:] = np.where(going, np.where(batch.terminated, WAIT, STEP), RESET)
+        copies.count_steps(self.num_envs)
         copies.settle(copies.advance())
         terminated, truncated = batch.terminated & going, batch.truncated & going
         self._ended = terminated | truncated

@@ -25,7 +25,8 @@ def player_for(policy: PolicyLike, task: Task) -> Player:
     if isinstance(policy, Policy):
         return policy.greedy_player(task)
     if policy == "random":
-        return Player(task.engine(), lambda world, log: episodes.play_baseline(world, log, episodes.RANDOM_POLICY))
+        engine = task.engine(for_sampling=True)
+        return Player(engine, lambda world, log: episodes.play_baseline(world, log, episodes.RANDOM_POLICY))
     if policy == "noop":
         return Player(task.engine(), partial(_repeat, task.engine(), NOOP))
     if callable(policy) and not isinstance(policy, type):

@@ -63,7 +63,7 @@ def _checked(task: Task, episodes: int, seed: int, horizon: int | None) -> tuple
 def _play(player: Player, episodes: int, seed: int, horizon: int, title: str, progress: bool | None) -> Result:
     """Runs the kernel in short slices, between which Python can draw the bar and hear Ctrl-C."""
     world, log = player.engine.new_world(seed), new_log(player.engine.program, episodes, horizon)
-    steps = _FIRST_SLICE
+    steps, done, taken = _FIRST_SLICE, 0, 0
     with progress_bar(title, episodes, progress) as show:
         while log.cursor[EPISODE] < episodes:
             log.cursor[BUDGET], started = steps, time.perf_counter()
@@ -71,5 +71,8 @@ def _play(player: Player, episodes: int, seed: int, horizon: int, title: str, pr
             player.engine.check(world)
             if not log.cursor[BUDGET]:
                 steps = max(2, int(steps * min(8, _SLICE_SECONDS / (time.perf_counter() - started))))
-            show(int(log.cursor[EPISODE]))
+            done, taken = int(log.cursor[EPISODE]), taken + int(log.steps[done : log.cursor[EPISODE]].sum())
+            player.engine.expect(player.engine.steps_taken + taken * episodes / max(1, done))
+            show(done)
+    player.engine.steps_taken += taken
     return Result(log.returns, log.steps, log.endings == REACHED_GOAL, int((log.endings == CUT_OFF).sum()))

@@ -32,15 +32,15 @@ class ActionFluent:
         """The statement that gives the fluent a value, or a random one for NaN."""
         if not math.isnan(value):
             return terms.assign(self.leaf, terms.constant(value))
-        cautious = terms.flip(terms.word(CAUTION), 0)
+        cautious = terms.flip(terms.word(CAUTION), self.atom)
         return terms.assign(self.leaf, terms.branch(cautious, terms.constant(self.default), self._random(terms)))
 
     def _random(self, terms: Terms) -> Term:
         """Uniform between two bounds; a unit normal step inwards from one, or away from the default."""
-        low, high, gauss = self.low, self.high, terms.sample("gauss", (), 0)
+        low, high, gauss = self.low, self.high, terms.sample("gauss", (), self.atom)
         if low and high:
             span = terms.sum([(1, high), (-1, low)], self.whole)
-            value = terms.sum([(1, low), (1, terms.product([span, terms.sample("unit", (), 0)]))])
+            value = terms.sum([(1, low), (1, terms.product([span, terms.sample("unit", (), self.atom)]))])
             return terms.function("floor", value) if self.whole else value
         if bound := low or high:
             value = terms.sum([(1, bound), (1 if low else -1, terms.function("abs", gauss))])

@@ -85,10 +85,29 @@ class CpfDynamics:
         return self._terms.do([self._terms.make("copy", (), (start + n, defaults + n)) for n in range(width)])
 
     @cached_property
-    def general_statements(self) -> list[Term]:
+    def general_step(self) -> Term:
         """One step, for whatever action stands in the frame."""
         updates = [*self._cpfs, self._reward_update(self.reward)]
-        return [self._statement(update, update.value) for update in updates]
+        return self._terms.do([self._statement(update, update.value) for update in updates])
+
+    def sparse_step(self) -> Term:
+        """Like `general_step`, but cpfs that read the same action fluents skip to their no-op form if none is set."""
+        terms, step = self._terms, []
+        groups: dict[frozenset[Term], list[Update]] = defaultdict(list)
+        for update in [*self._cpfs, *map(self._reward_update, _summands(terms, self.reward))]:
+            # What reads the next state has to wait for all that comes before it.
+            if any(term.op in ("bit", "word") and not term.settled for term in below([update.value])):
+                step += [*map(self._skippable, groups.values()), self._statement(update, update.value)]
+                groups.clear()
+            else:
+                groups[update.value.actions].append(update)
+        return terms.do([*step, *map(self._skippable, groups.values())])
+
+    def _skippable(self, updates: Sequence[Update]) -> Term:
+        terms, leaves = self._terms, sorted(updates[0].value.actions, key=lambda leaf: leaf.data)
+        idle = terms.all([terms.equal(leaf, self._defaults[leaf]) for leaf in leaves])
+        resting = terms.do([self._statement(update, self.under_noop(update.value)) for update in updates])
+        return terms.branch(terms.negate(idle), terms.do([self._statement(x, x.value) for x in updates]), resting)
 
     def action(self, settings: Settings) -> Action:
         decode = self._layout.decode
@@ -101,15 +120,7 @@ class CpfDynamics:
         listed.sort(key=lambda entry: (len(entry[0]), sorted((place[x], value) for x, value in entry[0].items())))
         updates = [*self._cpfs, *map(self._reward_update, _summands(terms, self.reward))]
         if not self._is_affordable(updates, len(listed)):
-            clear = self.clear_action()
-            return [
-                Option(
-                    self.action(chosen),
-                    guard,
-                    [clear, *(x.setting(terms, v) for x, v in chosen.items()), *self.general_statements],
-                )
-                for chosen, guard in listed
-            ]
+            return [Option(self.action(chosen), guard, None) for chosen, guard in listed]
         readers: dict[Term, list[int]] = defaultdict(list)
         for number, update in enumerate(updates):
             for leaf in update.value.actions:

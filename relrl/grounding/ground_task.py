@@ -64,6 +64,14 @@ class GroundTask:
         singles = sum(len(fluent.values or ()) for fluent in self.cpfs.fluents)
         return self.cpfs.joint.is_finite and self.cpfs.joint.path_counts()[1] <= max(_SHORT_LIST, 4 * singles + 1)
 
+    @cached_property
+    def samples_from_list(self) -> bool:
+        """Whether testing each listed action is less work than counting the diagram's paths."""
+        if self.cpfs is None or not self.has_short_list:
+            return self.cpfs is None
+        edges = [edge for edges in self.cpfs.joint.nodes for edge in edges]
+        return self.cpfs.joint.path_counts()[1] < len(edges) / 2 or all(x.guard is self.terms.true for x in edges)
+
     def options(self, useful_only: bool) -> list[Option]:
         if self.cpfs is None:
             return self._schema_options

@@ -6,6 +6,7 @@ Each lifted node is turned once into a function from a binding to a term, so tha
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -30,6 +31,7 @@ from relrl.model.traversal import Node, descendants, free_variables
 Maker = Callable[[Any], Term]
 """Takes a binding: variables to object names, or, within a built-in formula, to terms."""
 
+_WEIGHT_TOLERANCE = 1e-4
 _MATRIX_FUNCTIONS: dict[str, Callable[[np.ndarray], Any]] = {
     "cholesky": np.linalg.cholesky,
     "inverse": np.linalg.inv,
@@ -260,13 +262,18 @@ class Instantiator:
 
     def _pick(self, pick: Pick) -> Maker:
         makers, options = [self.maker(x) for x in pick.weights], [self._term(name) for name in pick.objects]
-        total = "sum to 1" if pick.normalised else "have a positive sum"
-        problem = f"the weights of a discrete distribution must not be negative and must {total}, but gave {{}}"
+        terms, negative = self.terms, self.terms.constant(-1e-9)
+        low, high = (1 - _WEIGHT_TOLERANCE, 1 + _WEIGHT_TOLERANCE) if pick.normalised else (0.0, math.inf)
+        needs = "sum to 1" if pick.normalised else "have a positive sum"
+        problem = f"a discrete distribution's weights must {needs}, and none may be negative, but they sum to {{}}"
 
         def make(binding: Binding) -> Term:
-            weights = [make(binding) for make in makers]
-            index = self.terms.pick(weights, next(self._serials), self._fault(problem), pick.normalised)
-            return self.terms.select(index, 0, options)
+            weights = [terms.once(make(binding)) for make in makers]
+            total = terms.sum([(1.0, weight) for weight in weights])
+            bounds = [terms.less(terms.constant(low), total), terms.less(total, terms.constant(high))]
+            valid = terms.all([*bounds, *(terms.less(negative, weight) for weight in weights)])
+            chosen = terms.select(terms.pick(total, weights, next(self._serials)), 0, options)
+            return chosen if valid is terms.true else terms.branch(valid, chosen, self._fail(problem, total))
 
         return make
 
@@ -337,12 +344,9 @@ class Instantiator:
             relations[atom.name].append(atom.arguments)
         return relations
 
-    def _fault(self, problem: str) -> int:
-        role, subject, position = self._place
-        return self.faults.number(Fault(f"{role}{subject}", problem, position))
-
     def _fail(self, problem: str, culprit: Term | None = None) -> Term:
-        return self.terms.fail(self._fault(problem), culprit)
+        role, subject, position = self._place
+        return self.terms.fail(self.faults.number(Fault(f"{role}{subject}", problem, position)), culprit)
 
     def _charge(self, bindings: int) -> None:
         self._bindings_left -= bindings

@@ -10,7 +10,7 @@ import numpy as np
 
 # The frame's header. The state follows it.
 RANDOM = 0  # the generator's state
-EPOCH = 1  # counts runs, so that a remembered value knows when it is stale
+EPOCH = 1  # new for each run and each pass of a loop, so that a remembered value knows when it is stale
 REWARD = 2
 ENDING = 3  # 1 if the next state is a goal or terminal
 RESULT = 4  # the value of a condition
@@ -23,8 +23,10 @@ FAULT = 10  # the number of the first fault met, or 0
 CULPRIT = 11  # the value that caused it
 CANDIDATES = 12  # how many actions the current state offers
 ACTION = 13  # the route of the action in hand
-COIN = 14  # two words: the weights of a coin, for the trail
-STATE = 16
+CLOCK = 14  # the latest epoch
+CENSUS = 15  # the row of the census that holds the state in hand
+COIN = 16  # two words: the weights of a coin, for the trail
+STATE = 18
 
 # Faults that belong to no cpf.
 BAD_REWARD, ENDLESS_OUTCOMES, TOO_MANY_OUTCOMES, NO_LEGAL_SAMPLE, ILLEGAL_ACTION = range(1, 6)
@@ -35,7 +37,7 @@ START, ARRIVE, CLEAR_ACTION, GUARDS, CHECK_SAMPLE, CHECK_ACTION, FIRST_ACTION = 
 
 (
     CHANCE,  # set bit `mask` of a with the probability at tables[c + index of the b rows that follow]
-    DECIDE,  # the same, for a table of zeros and ones
+    DECIDE,  # the same, for a table whose words have no bit set, or all
     LOOKUP,  # a = tables[c + index of the b rows that follow]
     ROW,  # adds b * popcount((a ^ want) & mask) to an index
     JUMP_IF_MATCH,  # to c, testing a
@@ -45,36 +47,44 @@ START, ARRIVE, CLEAR_ACTION, GUARDS, CHECK_SAMPLE, CHECK_ACTION, FIRST_ACTION = 
     JUMP_IF_EQUAL,
     JUMP_UNLESS_EQUAL,
     JUMP,  # to c
-    SKIP,  # a - b instructions
+    REPEAT,  # a += 1 in a new epoch, and go to c if a < b
+    SKIP,  # a - b instructions, of the c jumps that follow
     CALL,  # c, unless a was computed in this epoch; a + 1 holds that epoch and a + 2 the return address
     RETURN,
     MOVE,  # a = b
+    LOAD,  # a = the word c places on from address b
+    LOAD_BIT,  # a = the bit c places on from bit address `mask`
+    SAVE,  # the word c places on from address a = b
+    SAVE_BIT,  # the bit c places on from bit address `mask` = b
     MULTIPLY_ADD,  # a = b * c + the word at `mask`
+    DIVIDE,  # a = b / c
+    MINIMUM,
+    MAXIMUM,
+    LESS,  # a = (b < c) ^ want
+    EQUAL,
+    SELECT,  # a = c if b, else the word at `mask`
     ADD_COUNT,  # a += c * popcount((b ^ want) & mask)
     ADD_MATCH,  # a += c if b matches
     FUNCTION,  # a = FUNCTIONS[mask](b, c)
     FLIP,  # a = 1 with probability b
-    PICK,  # a = an index into the c weights from address b; fault `mask` unless they are valid and, if `want`, sum to 1
+    PICK,  # a = an index into the c weights from address b, which sum to the word at `mask`
+    UNIT,  # a = a sample from (0, 1)
     SAMPLE,  # a = a sample of SAMPLERS[mask](b, c)
     PUT,  # set bit `mask` of a to b
     CHANGE,  # delete `mask` from a, and add `want`; b collects this step's adds, which outrank deletes
-    STORE,  # a = b, with fault c if that is not a number
     FAIL,  # fault a, caused by b
-) = range(26)
+) = range(37)
 
 FUNCTIONS = (
-    *("/", "min", "max", "abs", "pow", "exp", "sqrt", "sin", "cos", "floor", "ceil", "round", "sgn", "div", "mod"),
+    *("pow", "exp", "sqrt", "sin", "cos", "floor", "ceil", "round", "sgn", "div", "mod"),
     *("ln", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "hypot", "lngamma", "gamma"),
 )
-SAMPLERS = ("unit", "gauss", "gamma", "poisson", "binomial")
-
-WEIGHT_TOLERANCE = 1e-4
-"""How far the probabilities of a discrete distribution may sum from 1."""
+SAMPLERS = ("gauss", "gamma", "poisson", "binomial")
 
 # Addresses are unsigned, which spares the kernel a test for negative indices.
 INSTRUCTION = np.dtype([("op", "u4"), ("a", "u4"), ("b", "u4"), ("c", "u4"), ("mask", "i8"), ("want", "i8")])
 TEST = np.dtype([("word", "u4"), ("skip", "u4"), ("action", "i4"), ("route", "i4"), ("mask", "i8"), ("want", "i8")])
-EDGE = np.dtype([("child", "u4"), ("guard", "u4"), ("route", "i4")])
+EDGE = np.dtype([("node", "u4"), ("child", "u4"), ("onwards", "u4"), ("guard", "u4"), ("route", "i4")])
 
 
 class Code(NamedTuple):
@@ -84,6 +94,8 @@ class Code(NamedTuple):
     tables: np.ndarray
     routes: np.ndarray
     spans: np.ndarray
+    constants: np.ndarray
+    """The addresses of the words that never change."""
 
 
 class Gate(NamedTuple):
@@ -102,13 +114,15 @@ class Gate(NamedTuple):
 class Diagram(NamedTuple):
     """Joint actions that are too many to list, as the paths from node 1 to node 0.
 
-    Node n has `edges[starts[n] : starts[n + 1]]`. An edge is open while the word at `guard` is not 0, and its
-    `route`, if any, sets one action fluent. A task whose actions are listed has no nodes.
+    Edges are sorted by their node, which comes before its children; `onwards` is the child's first edge. An edge is
+    open while the bit at address `guard` is set, and its `route`, if any, sets an action fluent. The guards fill the
+    words from `first_guard` to `last_guard`. A task whose actions are listed has no nodes.
     """
 
-    starts: np.ndarray
     edges: np.ndarray
-    guarded: bool
+    nodes: int
+    first_guard: int
+    last_guard: int
 
 
 class Program(NamedTuple):

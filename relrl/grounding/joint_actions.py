@@ -11,7 +11,7 @@ import itertools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -40,7 +40,9 @@ class JointActions:
     """The paths from node 1 to node 0 whose guards hold, and that meet the `unenforced` constraints too."""
 
     nodes: list[list[Edge]]
-    unenforced: list[Term] = field(default_factory=list)
+    unenforced: list[Term]
+    drawn: list[ActionFluent]
+    """The fluents that are drawn from a range whatever the others do, and so are no part of the diagram."""
 
     def path_counts(self, is_open: Sequence[Sequence[bool]] | None = None) -> list[int]:
         counts = [1] + [0] * (len(self.nodes) - 1)
@@ -49,6 +51,13 @@ class JointActions:
                 counts[x.child] for n, x in enumerate(self.nodes[node]) if not is_open or is_open[node][n]
             )
         return counts
+
+    def most_settings(self) -> int:
+        """The most fluents that one joint action can set."""
+        most = [0] * len(self.nodes)
+        for node in range(len(self.nodes) - 1, 0, -1):
+            most[node] = max((most[edge.child] + (edge.value is not None) for edge in self.nodes[node]), default=0)
+        return most[1] + len(self.drawn)
 
     def settings(self, is_open: Sequence[Sequence[bool]]) -> list[tuple[ActionFluent, float]]:
         """The values that some open path gives its fluents, those drawn from a range aside."""
@@ -63,7 +72,9 @@ class JointActions:
 
     @cached_property
     def is_finite(self) -> bool:
-        return not any(edge.value and math.isnan(edge.value) for edges in self.nodes for edge in edges)
+        return not self.drawn and not any(
+            edge.value and math.isnan(edge.value) for edges in self.nodes for edge in edges
+        )
 
     def paths(self) -> Iterator[tuple[Edge, ...]]:
         """Every path, whatever its guards, as the edges that have a guard or a value."""
@@ -90,11 +101,15 @@ def joint_actions(
     """`most` bounds how many counted fluents may leave their defaults."""
     ranged = {fluent.leaf for fluent in fluents if fluent.values is None}
     unenforced = [x for x in constraints if x.actions & ranged or len(x.actions) > _LONGEST_CONSTRAINT]
+    unlimited = most >= sum(fluent.counted for fluent in fluents)
+    drawn = [fluent for fluent in fluents if fluent.values is None and unlimited]
+    listed = [fluent for fluent in fluents if fluent.values is not None or not drawn]
     while True:
         skipped = set(unenforced)
         enforced = [constraint for constraint in constraints if constraint not in skipped]
         try:
-            return JointActions(_Builder(terms, _related_order(fluents, enforced), enforced, most).nodes(), unenforced)
+            nodes = _Builder(terms, _related_order(listed, enforced), enforced, most).nodes()
+            return JointActions(nodes, unenforced, drawn)
         except _TooWideError as error:
             unenforced.append(enforced[error.constraint])
 
@@ -136,7 +151,7 @@ class _Builder:
             for used, residue in self._levels[level]:
                 drafts[level, used, residue] = [
                     (*self._assign(level, used, residue, value, memos[value]), fluent, value)
-                    for value in self._choices(fluent)
+                    for value in (None, *([math.nan] if fluent.values is None else fluent.values))
                 ]
         numbers = {key: number for number, key in enumerate(drafts, 1)}
         return [[]] + [
@@ -147,11 +162,6 @@ class _Builder:
             ]
             for edges in drafts.values()
         ]
-
-    def _choices(self, fluent: ActionFluent) -> list[float | None]:
-        if fluent.values is None:
-            return [None, math.nan] if self._limited else [math.nan]
-        return [None, *fluent.values]
 
     def _assign(
         self, level: int, used: int, residue: _Residue, value: float | None, memo: dict[Term, Term]

@@ -10,4 +10,5 @@ from relrl.model.atoms import Action
 class Option(NamedTuple):
     action: Action
     condition: Term
-    statements: Sequence[Term]
+    statements: Sequence[Term] | None
+    """None where folding the cpfs anew for each action would take too long."""

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
+import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +17,29 @@ from relrl.grounding.ground_task import GroundTask
 from relrl.grounding.options import Option
 from relrl.grounding.terms import Term
 
-_NO_DIAGRAM = ops.Diagram(np.zeros(1, np.int32), np.zeros(0, ops.EDGE), False)
+_NO_DIAGRAM = ops.Diagram(np.zeros(0, ops.EDGE), 0, 0, 0)
+_SPARSE = 6
+"""Joint actions are sparse if they set at most one fluent in this many."""
+_NO_WORDS = np.zeros(0, np.int64)
+
+
+class Size(NamedTuple):
+    """In instructions: about how many one step runs, and how many there are with each distinct route written out."""
+
+    step: float
+    total: int
+
+
+def size(program: ops.Program) -> Size:
+    code = program.code
+    ends = np.concatenate([[0], np.cumsum(code.spans[:, 1] - code.spans[:, 0])])
+    lengths, subroutines = np.diff(ends[code.routes]), len(code.instructions) - int(code.spans.max(initial=0))
+    distinct = {
+        code.spans[x:y].tobytes(): n for (x, y), n in zip(itertools.pairwise(code.routes), lengths, strict=True)
+    }
+    actions = lengths[ops.FIRST_ACTION :][: max(1, program.action_count)]
+    step = actions.sum() / max(1, len(actions)) + lengths[ops.GUARDS] + subroutines / max(2, len(distinct) / 4)
+    return Size(step, int(sum(distinct.values())) + subroutines)
 
 
 class _Routes:
@@ -36,36 +61,63 @@ class _Routes:
     def test(self, condition: Term) -> Term:
         return self.task.terms.assign(self.task.terms.word(ops.RESULT), condition)
 
-    def assemble(self, conditions: Sequence[Term], diagram: ops.Diagram, reserved: int) -> ops.Program:
+    def assemble(self, conditions: Sequence[Term], diagram: ops.Diagram, reserved: np.ndarray) -> ops.Program:
+        """`reserved` holds the words that come straight after the layout's."""
         layout = self.task.layout
         gate = build_gate(layout, self.task.terms, conditions, lambda rest: self.add(self.test(rest)))
-        assembler = Assembler(layout, self.routes, reserved)
+        assembler = Assembler(layout, self.routes, len(reserved))
         frame = assembler.frame()
         frame[ops.STATE : layout.next] = layout.initial_words(layout.state)
         frame[layout.defaults : layout.observation.start] = layout.initial_words(layout.action)
+        frame[layout.size : layout.size + len(reserved)] = reserved
         return ops.Program(assembler.code(), gate, diagram, frame, layout.width, len(conditions))
 
 
 def listed_program(task: GroundTask, options: Sequence[Option]) -> ops.Program:
-    """A program with a route for each action."""
-    routes = _Routes(task, [option.statements for option in options])
-    return routes.assemble([option.condition for option in options], _NO_DIAGRAM, 0)
+    """A program with a route for each action.
+
+    Where the no-op already runs most cpfs, one route that reads the action is hardly longer than a route of its own,
+    and is faster, since the processor need not guess which comes next.
+    """
+    conditions, routes = [option.condition for option in options], [option.statements for option in options]
+    if task.cpfs and None in routes:
+        return _general_program(task, task.cpfs, options)
+    own = _Routes(task, [route or () for route in routes]).assemble(conditions, _NO_DIAGRAM, _NO_WORDS)
+    if task.cpfs and routes and 4 * len(routes[0] or ()) >= len(task.layout.state.atoms):
+        general = _general_program(task, task.cpfs, options)
+        return general if size(general).step <= 2 * size(own).step + 20 else own
+    return own
+
+
+def _general_program(task: GroundTask, cpfs: CpfDynamics, options: Sequence[Option]) -> ops.Program:
+    """Each word of the action is fetched from a table, by the number of the route."""
+    layout, table = task.layout, np.array([task.action_words(option.action) for option in options], np.int64).T
+    columns = [layout.size + n * len(options) - ops.FIRST_ACTION for n in range(layout.action.width)]
+    fetches = [task.terms.make("fetch", (), (layout.action.start + n, x, ops.ACTION)) for n, x in enumerate(columns)]
+    routes = _Routes(task, [[task.terms.do([*fetches, cpfs.general_step])]] * len(options))
+    return routes.assemble([option.condition for option in options], _NO_DIAGRAM, table.ravel())
 
 
 def diagram_program(task: GroundTask, cpfs: CpfDynamics) -> ops.Program:
     """A program with one route for all actions, which reads the action from the frame."""
     terms, joint = task.terms, cpfs.joint
-    routes = _Routes(task, [cpfs.general_statements])
+    routes = _Routes(
+        task, [[cpfs.sparse_step() if _SPARSE * joint.most_settings() <= len(cpfs.fluents) else cpfs.general_step]]
+    )
     guards = dict.fromkeys([terms.true, *(edge.guard for edges in joint.nodes for edge in edges)])
-    addresses = {guard: address for address, guard in enumerate(guards, task.layout.size)}
-    routes.routes[ops.GUARDS] = [terms.assign(terms.word(address), guard) for guard, address in addresses.items()]
-    routes.routes[ops.CLEAR_ACTION] = [cpfs.clear_action()]
+    addresses = {guard: address for address, guard in enumerate(guards, 64 * task.layout.size)}
+    routes.routes[ops.GUARDS] = [terms.assign(terms.bit(address), guard) for guard, address in addresses.items()]
+    routes.routes[ops.CLEAR_ACTION] = [
+        cpfs.clear_action(),
+        *(fluent.setting(terms, math.nan) for fluent in joint.drawn),
+    ]
     routes.routes[ops.CHECK_SAMPLE] = [routes.test(terms.all(joint.unenforced))]
     routes.routes[ops.CHECK_ACTION] = [routes.test(terms.all([*cpfs.constraints, cpfs.concurrency_limit()]))]
-    edges = [
-        (child, addresses[guard], routes.add(fluent.setting(terms, value)) if fluent and value is not None else 0)
-        for node in joint.nodes
-        for child, guard, fluent, value in node
-    ]
-    starts = np.cumsum([0, *map(len, joint.nodes)], dtype=np.int32)
-    return routes.assemble([], ops.Diagram(starts, np.array(edges, ops.EDGE), len(guards) > 1), len(guards))
+    starts, edges = list(itertools.accumulate(map(len, joint.nodes), initial=0)), []
+    for node, leaving in enumerate(joint.nodes):
+        for child, guard, fluent, value in leaving:
+            route = routes.add(fluent.setting(terms, value)) if fluent and value is not None else 0
+            edges.append((node, child, starts[child], addresses[guard], route))
+    words = -(-len(guards) // 64)
+    diagram = ops.Diagram(np.array(edges, ops.EDGE), len(joint.nodes), task.layout.size, task.layout.size + words - 1)
+    return routes.assemble([], diagram, np.zeros(words, np.int64))

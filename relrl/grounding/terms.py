@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-
-from relrl.grounding.instructions import SAMPLERS
 
 ELEMENTWISE: dict[str, Callable[..., Any]] = {
     **{name: getattr(np, name) for name in "abs exp sqrt sin cos tan floor ceil sinh cosh tanh hypot mod".split()},  # noqa: SIM905
@@ -19,6 +17,7 @@ ELEMENTWISE: dict[str, Callable[..., Any]] = {
 }
 
 _NO_ACTIONS: frozenset[Term] = frozenset()
+STATEMENTS = {"do", "assign", "increase", "one of", "when", "copy", "fetch", "for", "save"}
 _DRAWS = {"flip", "pick", "sample"}
 
 
@@ -224,6 +223,11 @@ class Terms:
         if all(arg.op == "constant" for arg in args):
             with np.errstate(all="ignore"):
                 return self.constant(ELEMENTWISE[name](*[arg.data for arg in args]))
+        if name == "abs":
+            x = self.once(args[0])
+            return self.make("function", (x, self.sum([(-1.0, x)])), "max", False, 0.0)
+        if name == "pow" and args[1].op == "constant" and args[1].data == 0.5:
+            return self.function("sqrt", args[0])
         if name == "pow" and args[1].op == "constant" and args[1].data == 2:
             base = self.once(args[0])
             return self.make("*", (base, base), None, False, 0.0)
@@ -237,6 +241,8 @@ class Terms:
             return condition
         if then is otherwise:
             return then
+        if then.op in STATEMENTS or otherwise.op in STATEMENTS:
+            return self.make("when", (condition, then, otherwise))
         boolean = then.boolean and otherwise.boolean
         if boolean and then.settled and otherwise.settled:
             if then.op == "constant":
@@ -257,19 +263,19 @@ class Terms:
             return self.sum([(1.0, subject)], options[0].data - first)
         return self.make("select", (subject, *options), first, all(x.boolean for x in options), *_hull(*options))
 
-    def flip(self, probability: Term, serial: int) -> Term:
+    def flip(self, probability: Term, serial: Hashable) -> Term:
         if probability.boolean or probability.low >= 1 or probability.high <= 0:
             return probability if probability.boolean else self.constant(probability.low >= 1)
         return self.make("flip", (probability,), serial, True)
 
-    def pick(self, weights: Sequence[Term], serial: int, fault: int, normalised: bool) -> Term:
-        """An index into the weights."""
-        return self.make("pick", tuple(weights), (serial, fault, normalised), False, 0.0, len(weights) - 1.0)
+    def pick(self, total: Term, weights: Sequence[Term], serial: Hashable) -> Term:
+        """An index into the weights, which must not be negative and must have a positive total."""
+        return self.make("pick", (total, *weights), serial, False, 0.0, len(weights) - 1.0)
 
-    def sample(self, sampler: str, args: Sequence[Term], serial: int) -> Term:
+    def sample(self, sampler: str, args: Sequence[Term], serial: Hashable) -> Term:
         low = -math.inf if sampler == "gauss" else 0.0
         high = 1.0 if sampler == "unit" else args[0].high if sampler == "binomial" else math.inf
-        return self.make("sample", tuple(args), (serial, SAMPLERS.index(sampler)), False, low, high)
+        return self.make("sample", tuple(args), (serial, sampler), False, low, high)
 
     def once(self, term: Term) -> Term:
         """A term that has one value in a step, however often it is read."""
@@ -357,6 +363,8 @@ def _function_bounds(name: str, x: Term, y: Term | None = None) -> tuple[float, 
         return choose(x.low, y.low), choose(x.high, y.high)
     if y is not None and name == "/" and (y.low > 0 or y.high < 0):
         return _bounds(x.low / y.low, x.low / y.high, x.high / y.low, x.high / y.high)
+    if name == "exp":
+        return math.exp(min(x.low, 700)), math.inf
     if name in ("sin", "cos", "tanh", "sgn"):
         return -1.0, 1.0
-    return (0.0 if name in ("abs", "exp", "sqrt", "hypot") else -math.inf), math.inf
+    return (0.0 if name in ("sqrt", "hypot") else -math.inf), math.inf

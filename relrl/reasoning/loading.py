@@ -11,7 +11,6 @@ from relrl.grounding.headroom import building_graphs
 from relrl.parsing import Source, parse, read
 from relrl.simulation.task import Task
 
-
 _Path = str | os.PathLike[str]
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from relrl.grounding import instructions as ops
-from relrl.simulation.jit import inline, kernel
-from relrl.simulation.randomness import BINOMIAL, sample, uniform
+from relrl.simulation.jit import choose, inline, kernel
+from relrl.simulation.randomness import BINOMIAL, sample, uniform, unit
 
 TAKEN, NEXT = range(2)
 """The trail's columns: the branch taken at a choice point, and the next one to try, or -1."""
@@ -12,8 +12,9 @@ TAKEN, NEXT = range(2)
 
 @inline
 def fail(words: np.ndarray, values: np.ndarray, fault: int, culprit: float) -> None:
-    if not words[ops.FAULT]:
-        words[ops.FAULT], values[ops.CULPRIT] = fault, culprit
+    """Leaves a fault in the frame, unless an earlier one is there."""
+    values[ops.CULPRIT] = choose(words[ops.FAULT] == 0, culprit, values[ops.CULPRIT])
+    words[ops.FAULT] = choose(words[ops.FAULT] == 0, fault, words[ops.FAULT])
 
 
 @kernel
@@ -63,6 +64,13 @@ def pick(words: np.ndarray, values: np.ndarray, trail: np.ndarray, weights: int,
         reached += values[weights + candidate]
         branch += reached <= point
     return branch
+
+
+@inline
+def draw_unit(words: np.ndarray, values: np.ndarray) -> float:
+    if words[ops.SCRIPTED]:
+        fail(words, values, ops.ENDLESS_OUTCOMES, 0.0)
+    return unit(words)
 
 
 @kernel

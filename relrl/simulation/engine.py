@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import itertools
+import math
 import threading
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -12,21 +14,29 @@ from relrl import limits
 from relrl.errors import PreconditionError
 from relrl.grounding import instructions as ops
 from relrl.grounding.ground_task import GroundTask
-from relrl.grounding.program import diagram_program, listed_program
+from relrl.grounding.program import diagram_program, listed_program, size
 from relrl.model.atoms import Action
 from relrl.simulation import calls
-from relrl.simulation.stepping import World, new_world
+from relrl.simulation.interpreter import Context, interpreter
+from relrl.simulation.joint_sampling import new_census
+from relrl.simulation.machine import Machine
+from relrl.simulation.pinning import pin
+from relrl.simulation.stepping import World
 
 _FIRST_ROWS = 64
+_TRAIL_LENGTH = 1024
+_STEPS_PER_COMPILE = 100_000
+"""Compiling an instruction takes about as long as interpreting it this many times."""
+_LONGEST_COMPILED = 8_000
 
 
 class Engine:
     """`actions` lists the program's actions by number. It is None where they are kept as a diagram."""
 
-    def __init__(self, ground: GroundTask, useful_only: bool = False) -> None:
+    def __init__(self, ground: GroundTask, listed: bool, useful_only: bool) -> None:
         self.ground = ground
         self.actions: Sequence[Action] | None = None
-        if ground.cpfs and not (useful_only or ground.has_short_list):
+        if ground.cpfs and not listed:
             self.program = diagram_program(ground, ground.cpfs)
         else:
             options = ground.options(useful_only)
@@ -34,9 +44,38 @@ class Engine:
             self.program = listed_program(ground, options)
         self.numbers = {action: number for number, action in enumerate(self.actions or ())}
         self._local = threading.local()
+        self._entries = np.full(len(self.program.code.routes) - 1, interpreter().address)
+        self._native: object = None
+        self._compiling = threading.Lock()
+        self.steps_taken = 0
 
     def new_world(self, seed: int = 0) -> World:
-        return new_world(self.program, seed)
+        program, words = self.program, self.program.frame.copy()
+        words[ops.RANDOM] = np.random.SeedSequence(seed).generate_state(1, np.uint64).view(np.int64)[0]
+        frame = words, words.view(np.float64), np.zeros((_TRAIL_LENGTH, 2), np.int64)
+        code = program.code
+        context = pin(
+            Context(code.instructions, code.tables, code.tables.view(np.int64), code.routes, code.spans, *frame)
+        )
+        machine = Machine(*frame, self._entries, context, interpreter().address)
+        offered = np.zeros(program.action_count + 1, np.int32)
+        offered[: len(program.gate.unconditional)] = program.gate.unconditional
+        return World(machine, program.gate, program.diagram, offered, new_census(program.diagram), program.width)
+
+    @cached_property
+    def _break_even(self) -> float:
+        step, total = size(self.program)
+        return _STEPS_PER_COMPILE * (total + 50) / (step + 1) if total <= _LONGEST_COMPILED else math.inf
+
+    def expect(self, steps: float) -> None:
+        """Compiles the program to machine code, if that pays over this many steps. No result changes."""
+        if steps >= _STEPS_PER_COMPILE and steps >= self._break_even:
+            from relrl.simulation.native import NativeCode
+
+            with self._compiling:
+                if self._native is None:
+                    self._native = NativeCode(self.program)
+                    self._entries[:] = self._native.entries
 
     @property
     def world(self) -> World:
@@ -88,9 +127,10 @@ class Engine:
 
     def open_edges(self) -> list[list[bool]]:
         """For each node of the diagram, which of its edges are open in the state that was taken up last."""
-        starts, edges, _ = self.program.diagram
-        flags = (self.world.machine.values[edges["guard"]] != 0).tolist()
-        return [flags[start:stop] for start, stop in itertools.pairwise(starts.tolist())]
+        assert self.ground.cpfs
+        guards = self.program.diagram.edges["guard"]
+        flags = iter((self.world.machine.words[guards >> 6] >> (guards & 63) & 1).astype(bool).tolist())
+        return [list(itertools.islice(flags, len(edges))) for edges in self.ground.cpfs.joint.nodes]
 
     def sample(self, route: int, generator: np.random.Generator) -> float:
         """Computes a random next state from the state that was taken up last, and gives the reward."""

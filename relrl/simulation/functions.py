@@ -7,20 +7,12 @@ import numpy as np
 from relrl.grounding.instructions import FUNCTIONS
 from relrl.simulation.jit import kernel
 
-_DIVIDE, _MIN, _MAX, _ABS, _POW, _EXP, _SQRT, _SIN, _COS, _FLOOR, _CEIL, _ROUND, _SGN, _DIV, _MOD = range(15)
-_LN, _TAN, _ASIN, _ACOS, _ATAN, _SINH, _COSH, _TANH, _HYPOT, _LNGAMMA, _GAMMA = range(15, len(FUNCTIONS))
+_POW, _EXP, _SQRT, _SIN, _COS, _FLOOR, _CEIL, _ROUND, _SGN, _DIV, _MOD = range(11)
+_LN, _TAN, _ASIN, _ACOS, _ATAN, _SINH, _COSH, _TANH, _HYPOT, _LNGAMMA, _GAMMA = range(11, len(FUNCTIONS))
 
 
 @kernel
 def apply_function(function: int, x: float, y: float) -> float:
-    if function == _DIVIDE:
-        return x / y
-    if function == _MIN:
-        return min(x, y)
-    if function == _MAX:
-        return max(x, y)
-    if function == _ABS:
-        return abs(x)
     if function == _POW:
         return x**y
     if function == _EXP:

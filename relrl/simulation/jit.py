@@ -11,11 +11,15 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from llvmlite import ir
 from numba.core import event
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Kernels never allocate, so they can do without reference counts, which would cost more than their work.
+_OPTIONS = {"error_model": "numpy", "_nrt": False}
 _ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(r"^from (relrl[\w.]*) import (\w*)", re.MULTILINE)
 
@@ -37,11 +41,14 @@ def _widened(argument: Any) -> Any:
     return numba.int64 if isinstance(argument, numba.types.Integer) else numba.types.unliteral(argument)
 
 
-def _compiled(function: Function, **options: bool | str) -> Function:
-    # numba names its cache file after the function, and would not notice a change to a callee in another file.
+def _versioned(function: Function) -> Function:
+    """numba names its cache file after the function, and would not notice a change to a callee in another file."""
     function.__qualname__ += "_" + _fingerprint(function.__module__)
-    # Kernels never allocate, so they can do without reference counts, which would cost more than their work.
-    dispatcher = numba.njit(error_model="numpy", _nrt=False, no_cfunc_wrapper=True, **options)(function)
+    return function
+
+
+def _compiled(function: Function, **options: bool | str) -> Function:
+    dispatcher = numba.njit(no_cfunc_wrapper=True, **_OPTIONS, **options)(_versioned(function))
     # Left alone, numba compiles a callee again for each constant, and each kind of integer, that it is called with.
     template = dispatcher.get_call_template
     dispatcher.get_call_template = lambda types, keywords: template(list(map(_widened, types)), keywords)
@@ -63,23 +70,74 @@ def inline(function: Function) -> Function:
     return _compiled(function, no_cpython_wrapper=True, inline="always")
 
 
-@intrinsic
-def popcount(_: Any, word: Any) -> Any:
-    return numba.int64(numba.int64), lambda _, builder, __, args: builder.ctpop(*args)
+def callback(function: Callable[..., Any], signature: Any) -> Any:
+    """A kernel that machine code calls by its `.address`. It is cached on disk."""
+    return numba.cfunc(signature, cache=True, **_OPTIONS)(_versioned(function))
 
 
-@intrinsic
-def lowest_bit(_: Any, word: Any) -> Any:
+def primitive(emit: Callable[..., Any]) -> Any:
+    """An operation on words, given by a function that emits it with an LLVM builder. That stays as its `.emit`."""
+
+    def signature(count: int) -> Any:
+        return numba.int64(*[numba.int64] * count), lambda _, builder, __, args: emit(builder, *args)
+
+    unary = emit.__code__.co_argcount == 2
+    operation = intrinsic((lambda _, x: signature(1)) if unary else (lambda _, x, y: signature(2)))
+    operation.emit = emit
+    return operation
+
+
+@inline
+def choose(condition: Any, then: Any, otherwise: Any) -> Any:
+    """A conditional expression that `tracing` can follow."""
+    return then if condition else otherwise
+
+
+@inline
+def whole(number: Any) -> Any:
+    return np.int64(number)
+
+
+@inline
+def index(number: Any) -> Any:
+    """Unsigned, so that numba does not test for a negative index."""
+    return np.uint64(number)
+
+
+@primitive
+def popcount(builder: Any, word: Any) -> Any:
+    return builder.ctpop(word)
+
+
+@primitive
+def lowest_bit(builder: Any, word: Any) -> Any:
     """The place of the lowest set bit of a word that is not 0."""
-    return numba.int64(numba.int64), lambda context, builder, _, args: builder.cttz(
-        *args, context.get_constant(numba.boolean, True)
-    )
+    return builder.cttz(word, ir.IntType(1)(1))
+
+
+@primitive
+def shift_right(builder: Any, word: Any, places: Any) -> Any:
+    """Shifts zeros in, whatever the sign."""
+    return builder.lshr(word, places)
+
+
+@primitive
+def folded_product(builder: Any, one: Any, other: Any) -> Any:
+    """The two halves of the 128-bit product, joined by exclusive or."""
+    wide = ir.IntType(128)
+    product = builder.mul(builder.zext(one, wide), builder.zext(other, wide))
+    return builder.trunc(builder.xor(product, builder.lshr(product, wide(64))), one.type)
 
 
 @intrinsic
-def shift_right(_: Any, word: Any, places: Any) -> Any:
-    """Shifts zeros in, whatever the sign."""
-    return numba.int64(numba.int64, numba.int64), lambda _, builder, __, args: builder.lshr(*args)
+def call_address(_: Any, address: Any, first: Any, second: Any, third: Any) -> Any:
+    """Calls machine code that takes three words and returns nothing."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> None:
+        function = ir.FunctionType(ir.VoidType(), [ir.IntType(64)] * 3)
+        builder.call(builder.inttoptr(args[0], function.as_pointer()), args[1:])
+
+    return numba.void(*[numba.int64] * 4), emit
 
 
 class _CompileNotice(event.Listener):

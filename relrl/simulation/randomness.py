@@ -1,31 +1,37 @@
-"""Random numbers. The generator (SplitMix64) is one word of the frame, so a run can be saved and resumed exactly."""
+"""Random numbers. The generator (wyrand) is one word of the frame, so a run can be saved and resumed exactly."""
 
 import math
 
 import numpy as np
 
 from relrl.grounding.instructions import RANDOM, SAMPLERS
-from relrl.simulation.jit import inline, kernel, shift_right
+from relrl.simulation.jit import folded_product, inline, kernel, shift_right
 
-_UNIT, _GAUSS, _GAMMA, _POISSON, BINOMIAL = range(len(SAMPLERS))
-_GOLDEN = 0x9E3779B97F4A7C15 - 2**64
+_GAUSS, _GAMMA, _POISSON, BINOMIAL = range(len(SAMPLERS))
+_STRIDE, _SALT = 0xA0761D6478BD642F - 2**64, 0xE7037ED1A0B428DB - 2**64
 _MIX_1, _MIX_2 = 0xBF58476D1CE4E5B9 - 2**64, 0x94D049BB133111EB - 2**64
 _SMALL_COUNT = 16
+_TAIL = 3.6541528853610088
 
 
 @inline
 def mix(word: int) -> int:
-    """Scrambles a word, one to one."""
+    """Scrambles a word, one to one, as SplitMix64 does."""
     word = (word ^ shift_right(word, 30)) * _MIX_1
     word = (word ^ shift_right(word, 27)) * _MIX_2
     return word ^ shift_right(word, 31)
 
 
 @inline
+def _bits(words: np.ndarray) -> int:
+    words[RANDOM] += _STRIDE
+    return folded_product(words[RANDOM], words[RANDOM] ^ _SALT)
+
+
+@inline
 def uniform(words: np.ndarray) -> float:
     """In [0, 1)."""
-    words[RANDOM] += _GOLDEN
-    return shift_right(mix(words[RANDOM]), 11) * 2.0**-53
+    return shift_right(_bits(words), 11) * 2.0**-53
 
 
 @inline
@@ -33,29 +39,62 @@ def below(words: np.ndarray, count: int) -> int:
     return int(uniform(words) * count)
 
 
-@kernel
-def _unit(words: np.ndarray) -> float:
-    return max(uniform(words), 2.0**-54)
+@inline
+def unit(words: np.ndarray) -> float:
+    """In (0, 1)."""
+    return (shift_right(_bits(words), 12) + 0.5) * 2.0**-52
+
+
+def _ziggurat_widths() -> np.ndarray:
+    """The half-widths of 256 stacked boxes of equal area that cover the normal density, from the bottom up."""
+    height = math.exp(-(_TAIL**2) / 2)
+    area = _TAIL * height + math.sqrt(math.pi / 2) * math.erfc(_TAIL / math.sqrt(2))
+    widths = [area / height, _TAIL]
+    for _ in range(254):
+        height += area / widths[-1]
+        widths.append(math.sqrt(-2 * math.log(height)))
+    return np.array([*widths, 0.0])
+
+
+_WIDTHS = _ziggurat_widths()
 
 
 @kernel
 def _gauss(words: np.ndarray) -> float:
-    """Box and Muller's transform."""
-    return math.sqrt(-2 * math.log(_unit(words))) * math.cos(2 * math.pi * _unit(words))
+    """Marsaglia and Tsang's ziggurat."""
+    while True:
+        bits = _bits(words)
+        layer = bits & 255
+        x = (bits >> 11) * 2.0**-52 * _WIDTHS[layer]
+        if abs(x) < _WIDTHS[layer + 1]:
+            return x
+        if layer == 0:
+            return math.copysign(_gauss_tail(words), x)
+        bottom, top = math.exp(-(_WIDTHS[layer] ** 2) / 2), math.exp(-(_WIDTHS[layer + 1] ** 2) / 2)
+        if bottom + unit(words) * (top - bottom) < math.exp(-x * x / 2):
+            return x
+
+
+@kernel
+def _gauss_tail(words: np.ndarray) -> float:
+    while True:
+        excess = -math.log(unit(words)) / _TAIL
+        if -2 * math.log(unit(words)) > excess * excess:
+            return _TAIL + excess
 
 
 @kernel
 def _gamma(words: np.ndarray, shape: float) -> float:
-    """Marsaglia and Tsang's method."""
+    """Marsaglia and Tsang's squeeze."""
     boost = 1.0
     if shape < 1:
-        boost, shape = _unit(words) ** (1 / shape), shape + 1
+        boost, shape = unit(words) ** (1 / shape), shape + 1
     offset = shape - 1 / 3
     while True:
         normal = _gauss(words)
         root = 1 + normal / math.sqrt(9 * offset)
         cube = root * root * root
-        if root > 0 and not math.log(_unit(words)) >= normal * normal / 2 + offset * (1 - cube + math.log(cube)):
+        if root > 0 and not math.log(unit(words)) >= normal * normal / 2 + offset * (1 - cube + math.log(cube)):
             return boost * offset * cube
 
 
@@ -72,7 +111,7 @@ def _binomial(words: np.ndarray, trials: float, chance: float) -> float:
         else:
             trials, chance = rank - 1, chance / median
     for _ in range(int(min(trials, _SMALL_COUNT))):
-        successes += _unit(words) < chance
+        successes += unit(words) < chance
     return successes
 
 
@@ -88,16 +127,14 @@ def _poisson(words: np.ndarray, rate: float) -> float:
         arrivals, rate = arrivals + skipped, rate - elapsed
     if not rate < math.inf:
         return rate
-    product, threshold = _unit(words), math.exp(-rate)
+    product, threshold = unit(words), math.exp(-rate)
     while product > threshold:
-        arrivals, product = arrivals + 1, product * _unit(words)
+        arrivals, product = arrivals + 1, product * unit(words)
     return arrivals
 
 
 @kernel
 def sample(words: np.ndarray, sampler: int, first: float, second: float) -> float:
-    if sampler == _UNIT:
-        return _unit(words)
     if sampler == _GAUSS:
         return _gauss(words)
     if sampler == _GAMMA:

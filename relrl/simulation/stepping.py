@@ -8,42 +8,21 @@ import numpy as np
 
 from relrl.grounding import instructions as ops
 from relrl.simulation.draws import fail, next_trail
-from relrl.simulation.interpreter import Machine, execute
 from relrl.simulation.jit import inline, kernel, lowest_bit
-from relrl.simulation.randomness import below, uniform
-
-_TRAIL_LENGTH = 1024
-_MOST_PATHS = 1e300
-_SAMPLING_ATTEMPTS = 2_000
-_BOLD_ATTEMPTS = 20
+from relrl.simulation.joint_sampling import Census, count_paths, sample_joint_action
+from relrl.simulation.machine import Machine, execute, holds
+from relrl.simulation.randomness import below
 
 
 class World(NamedTuple):
-    """A running task. `offered` begins with the state's listed actions; `paths` counts a diagram's open paths."""
+    """A running task. `offered` begins with the state's listed actions."""
 
     machine: Machine
     gate: ops.Gate
     diagram: ops.Diagram
     offered: np.ndarray
-    paths: np.ndarray
+    census: Census
     width: int
-
-
-def new_world(program: ops.Program, seed: int = 0) -> World:
-    words = program.frame.copy()
-    words[ops.RANDOM] = np.random.SeedSequence(seed).generate_state(1, np.uint64).view(np.int64)[0]
-    machine = Machine(*program.code, words, words.view(np.float64), np.zeros((_TRAIL_LENGTH, 2), np.int64))
-    offered = np.zeros(program.action_count + 1, np.int32)
-    offered[: len(program.gate.unconditional)] = program.gate.unconditional
-    return World(
-        machine, program.gate, program.diagram, offered, np.zeros(len(program.diagram.starts) - 1), program.width
-    )
-
-
-@inline
-def holds(machine: Machine, route: int) -> bool:
-    execute(machine, route)
-    return machine.values[ops.RESULT] != 0
 
 
 @inline
@@ -52,7 +31,7 @@ def transition(world: World, route: int) -> None:
     words, values, width = world.machine.words, world.machine.values, world.width
     for offset in range(ops.STATE, ops.STATE + width):
         words[offset + width], words[offset + 2 * width] = words[offset], 0
-    words[ops.REWARD] = words[ops.ENDING] = 0
+    words[ops.REWARD], words[ops.ENDING], values[ops.ACTION] = 0, 0, route
     execute(world.machine, route)
     if np.isnan(values[ops.REWARD]):
         fail(words, values, ops.BAD_REWARD, 0.0)
@@ -89,8 +68,8 @@ def offer(world: World) -> None:
     words = world.machine.words
     if words[ops.ENDING]:
         words[ops.CANDIDATES] = 0
-    elif len(world.paths):
-        words[ops.CANDIDATES] = _count_paths(world.machine, world.diagram, world.paths) > 0
+    elif world.diagram.nodes:
+        words[ops.CANDIDATES] = count_paths(world.machine, world.diagram, world.census) > 0
     elif len(world.gate.tests):
         words[ops.CANDIDATES] = _pass_gate(world.machine, world.gate, world.offered)
     else:
@@ -122,64 +101,20 @@ def _pass_tests(machine: Machine, gate: ops.Gate, watcher: int, offered: np.ndar
     return count
 
 
-@kernel
-def _count_paths(machine: Machine, diagram: ops.Diagram, paths: np.ndarray) -> float:
-    if diagram.guarded or not paths[0]:
-        execute(machine, ops.GUARDS)
-        paths[0] = 1
-        for node in range(len(paths) - 1, 0, -1):
-            total = 0.0
-            for number in range(diagram.starts[node], diagram.starts[node + 1]):
-                edge = diagram.edges[np.uint32(number)]
-                total += machine.values[edge.guard] * paths[edge.child]
-            paths[node] = min(total, _MOST_PATHS)
-    return paths[1]
-
-
 @inline
 def random_action(world: World) -> int:
     """A uniform choice among the actions on offer. A diagram's is left in the frame, for action number 0."""
-    if len(world.paths):
-        _sample_joint_action(world.machine, world.diagram, world.paths)
+    if world.diagram.nodes:
+        sample_joint_action(world.machine, world.diagram, world.census)
         return 0
     return world.offered[below(world.machine.words, world.machine.words[ops.CANDIDATES])]
-
-
-@kernel
-def _sample_joint_action(machine: Machine, diagram: ops.Diagram, paths: np.ndarray) -> None:
-    """Rejects samples until one meets the constraints that the diagram does not, ever likelier to keep defaults."""
-    for attempt in range(_SAMPLING_ATTEMPTS):
-        machine.values[ops.CAUTION] = (attempt >= _BOLD_ATTEMPTS) * (attempt % 21) / 20
-        execute(machine, ops.CLEAR_ACTION)
-        node = 1
-        while node:
-            edge = diagram.edges[_random_edge(machine, diagram, paths, node)]
-            if edge.route:
-                execute(machine, edge.route)
-            node = np.int64(edge.child)
-        machine.values[ops.RESULT] = 1
-        if holds(machine, ops.CHECK_SAMPLE):
-            return
-    fail(machine.words, machine.values, ops.NO_LEGAL_SAMPLE, 0.0)
-
-
-@inline
-def _random_edge(machine: Machine, diagram: ops.Diagram, paths: np.ndarray, node: int) -> int:
-    point, chosen = uniform(machine.words) * paths[node], 0
-    for number in range(diagram.starts[node], diagram.starts[node + 1]):
-        edge = diagram.edges[np.uint32(number)]
-        weight = machine.values[edge.guard] * paths[edge.child]
-        if weight > 0 and point >= 0:
-            chosen = number
-        point -= weight
-    return chosen
 
 
 @inline
 def is_offered(world: World, action: int) -> bool:
     """Whether a listed action, or the diagram's action in the frame, is applicable."""
     count = world.machine.words[ops.CANDIDATES]
-    if len(world.paths):
+    if world.diagram.nodes:
         return count > 0 and holds(world.machine, ops.CHECK_ACTION)
     if count == len(world.offered) - 1:
         return action >= 0

@@ -44,23 +44,28 @@ class Task:
         self.fluents: Groundings[GroundAtom] = Groundings(model, model.fluents_of(Kind.STATE), lambda atom: atom)
         self.actions = Groundings(model, self.vocabulary.actions.values(), self._as_action)
         """Ground actions. An action fluent that is not boolean appears as its atom, since it needs a value."""
-        self._engines: dict[bool, Engine] = {}
+        self._engines: dict[tuple[bool, bool], Engine] = {}
         self._compiling = threading.Lock()
 
     def _as_action(self, atom: GroundAtom) -> Action | GroundAtom:
         fluent = self.vocabulary.actions[atom.name]
         return Action(((atom, not fluent.default),)) if fluent.range == "bool" else atom
 
-    def engine(self, useful_only: bool = False) -> Engine:
-        """The compiled program. Learners ask for one that skips the actions that do no better than the no-op."""
+    def engine(self, useful_only: bool = False, for_sampling: bool = False) -> Engine:
+        """The compiled program.
+
+        Learners ask for one that lists the actions, and skips those that do no better than the no-op. Random play
+        asks for whichever samples faster, a list or a diagram.
+        """
         from relrl.simulation.engine import Engine  # Importing numba is slow, and loading a task does not need it.
 
-        useful_only &= self.ground.cpfs is not None
+        ground, useful_only = self.ground, useful_only and self.ground.cpfs is not None
+        form = useful_only or (ground.samples_from_list if for_sampling else ground.has_short_list), useful_only
         with self._compiling:
-            if useful_only not in self._engines:
+            if form not in self._engines:
                 with building_graphs():
-                    self._engines[useful_only] = Engine(self.ground, useful_only)
-            return self._engines[useful_only]
+                    self._engines[form] = Engine(ground, *form)
+            return self._engines[form]
 
     def episode_length(self, horizon: int | None = None) -> int:
         """The most steps that an episode takes: `horizon`, or else the task's own, or else 1,000."""

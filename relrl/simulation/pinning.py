@@ -56,10 +56,16 @@ def _pin(address: int, value: Any) -> None:
     _store(address, value)
 
 
-def bound(kernel: Any, value: Any) -> Callable[[], Any]:
-    """A call of a kernel that begins with `unpin`."""
+def pin(value: Any) -> np.ndarray:
+    """A buffer with the value unpacked in it. The caller keeps the value's arrays alive."""
     buffer = np.zeros(_BUFFER_WORDS, np.int64)
     _pin(buffer.ctypes.data, value)
+    return buffer
+
+
+def bound(kernel: Any, value: Any) -> Callable[[], Any]:
+    """A call of a kernel that begins with `unpin`."""
+    buffer = pin(value)
     call: Any = partial(kernel.compile((Pinned(numba.typeof(value)),)), buffer.ctypes.data)
     call.keeps_alive = buffer, value
     return call
