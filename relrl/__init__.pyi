@@ -12,6 +12,8 @@ from .experiments.runs import evaluate as evaluate
 from .experiments.runs import train as train
 from .model.atoms import Action as Action
 from .model.atoms import GroundAtom as GroundAtom
+from .planning.solution import Solution as Solution
+from .planning.solution import solve as solve
 from .reasoning.contexts import contexts as contexts
 from .reasoning.determinization import determinize as determinize
 from .reasoning.loading import load as load
