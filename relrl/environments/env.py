@@ -38,12 +38,13 @@ class Env(gymnasium.Env[np.ndarray, Any]):
         self._space.sampler = self._sample
         self.render_mode = render_mode
         self._is_plain = False
-        """Whether an episode is under way with listed actions, so that `step` can take its short path."""
-        self._started = False
+        """Whether an episode is under way, so that `step` can take its short path."""
+        self._started, self._is_listed = False, self.actions is not None
         batch = copies.batch
         # A memoryview reads and writes Python numbers several times faster than an array does.
-        self._choice, self._reward = batch.choices.data, batch.rewards.data
-        self._terminated, self._truncated = batch.terminated.data, batch.truncated.data
+        self._choice: Any = batch.choices.data if self._is_listed else batch.settings
+        results: list[Any] = [batch.rewards.data, batch.terminated.data, batch.truncated.data]
+        self._reward, self._terminated, self._truncated = results
         self._advance, self._observation, self._mask = copies.advance, copies.observations[0], batch.masks[0]
 
     @property
@@ -64,18 +65,18 @@ class Env(gymnasium.Env[np.ndarray, Any]):
     ) -> tuple[np.ndarray, dict[str, Any]]:
         super().reset(seed=seed)
         self._copies.reset(self.np_random)
-        self._started, self._is_plain = True, self.actions is not None and not self._terminated[0]
+        self._started, self._is_plain = True, not self._terminated[0]
         return self._observation.copy(), self._info()
 
     def step(self, action: Any) -> _Step:
-        if self._is_plain:
+        if self._is_plain and (self._is_listed or np.shape(action) == self._space.shape):
             try:
                 self._choice[0] = action
             except (TypeError, ValueError):
                 return self._step_slowly(action)
             if self._advance() == DONE:
-                info = {"action_mask": self._mask.copy()}
-                return self._observation.copy(), self._reward[0], self._terminated[0], self._truncated[0], info  # type: ignore[return-value]
+                info = {"action_mask": self._mask.copy()} if self._is_listed else {}
+                return self._observation.copy(), self._reward[0], self._terminated[0], self._truncated[0], info
         return self._step_slowly(action)
 
     def _step_slowly(self, action: Any) -> _Step:

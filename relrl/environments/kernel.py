@@ -63,7 +63,7 @@ def _write_action(world: World, batch: Batch, row: int) -> bool:
 def _is_legal(world: World, batch: Batch, row: int) -> bool:
     if world.diagram.nodes:
         stepping.load_state(world, batch.states[row])
-        return _write_action(world, batch, row) and holds(world.machine, ops.CHECK_ACTION)
+        return not batch.terminated[row] and _write_action(world, batch, row) and holds(world.machine, ops.CHECK_ACTION)
     return 0 <= batch.choices[row] < batch.masks.shape[1] and batch.masks[row, batch.choices[row]] != 0
 
 

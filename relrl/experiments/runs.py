@@ -15,7 +15,7 @@ from relrl.simulation.policy import Player
 from relrl.simulation.task import Task, require_task
 
 _SLICE_SECONDS = 0.05
-_FIRST_SLICE = 64
+_FIRST_SLICE = 2
 
 
 def train(

@@ -37,6 +37,9 @@ class ActionFluent:
 
     def _random(self, terms: Terms) -> Term:
         """Uniform between two bounds; a unit normal step inwards from one, or away from the default."""
+        if self.values is not None:
+            even = terms.pick(terms.constant(len(self.values) + 1), [terms.true] * (len(self.values) + 1), self.atom)
+            return terms.select(even, 0, [terms.constant(value) for value in (self.default, *self.values)])
         low, high, gauss = self.low, self.high, terms.sample("gauss", (), self.atom)
         if low and high:
             span = terms.sum([(1, high), (-1, low)], self.whole)

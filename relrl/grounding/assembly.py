@@ -20,7 +20,9 @@ _EAGER = {"bit", "not", "and", "or", "<", "==", "sum", "*", "if"}
 _EAGER_BUDGET = 8
 """A mispredicted jump costs as much as this many instructions, so shorter branches are both computed."""
 _COMPARISONS = {"<": ops.LESS, "==": ops.EQUAL}
-_ARITHMETIC = {"/": ops.DIVIDE, "min": ops.MINIMUM, "max": ops.MAXIMUM}
+_LOOP_STARTS = {"and": 0.0, "or": 1.0, "+": 0.0, "*": 1.0, "min": math.inf, "max": -math.inf}
+"""What a loop's result starts as. For `and` and `or`, that is its value if the loop is left early."""
+_ARITHMETIC = {"*": ops.MULTIPLY_ADD, "/": ops.DIVIDE, "min": ops.MINIMUM, "max": ops.MAXIMUM}
 _Jumps = list[list[int]]
 """Jump instructions that wait for their target."""
 
@@ -46,7 +48,6 @@ class Assembler:
         self._code: list[list[int]] = []
         self._constants: dict[tuple[float, ...], int] = {}
         self._presets: dict[int, float] = {}
-        self._tabulator = Tabulator()
         self._tables: dict[bytes, int] = {}
         self._table_size = 0
         self._cells: dict[Term, int] = {}
@@ -56,6 +57,7 @@ class Assembler:
         self._eager_costs: dict[Term, float] = {}
         statements = dict.fromkeys(itertools.chain.from_iterable(routes))
         self._shared = _shared_terms(statements)
+        self._tabulator = Tabulator(self._shared)
         self._computed: dict[Term, int] = {}
         """The shared terms that are sure to have been computed when the next instruction runs, in that order."""
         self._is_certain = True
@@ -130,6 +132,15 @@ class Assembler:
                 self._accumulate(statement.data.data, statement.args[0])
             case "fetch":
                 self._emit(ops.LOAD, *statement.data)
+            case "for":
+                self._loop(statement, 0)
+            case "save":
+                (start, is_bit), (value, place) = statement.data, map(self._value, statement.args)
+                if is_bit:
+                    self._emit(ops.SAVE_BIT, 0, value, place, start)
+                else:
+                    self._store(number := self._allocate(), value, 0)
+                    self._emit(ops.SAVE, start, number, place)
             case "copy":
                 self._emit(ops.MOVE, *statement.data)
             case "when":
@@ -259,6 +270,8 @@ class Assembler:
                 self._emit(ops.LOAD, target, first, self._offset(term.args[0], term.data))
             case "select":
                 self._dispatch(self._value(term.args[0]), term.data, term.args[1:], target)
+            case "loop":
+                self._loop(term, target)
             case "pick":
                 self._pick(term, target)
             case "<" | "==" | "not" if (inner := term.args[0] if term.op == "not" else term).op in _COMPARISONS:
@@ -305,6 +318,10 @@ class Assembler:
                 self._emit(_ARITHMETIC[term.data], target, b, c)
             case "function":
                 self._emit(ops.FUNCTION, target, b, c, ops.FUNCTIONS.index(term.data))
+            case "load" if term.data[1]:
+                self._emit(ops.LOAD_BIT, target, 0, b, term.data[0])
+            case "load":
+                self._emit(ops.LOAD, target, term.data[0], b)
             case "flip":
                 self._emit(ops.FLIP, target, b)
             case "sample" if term.data[1] == "unit":
@@ -313,6 +330,28 @@ class Assembler:
                 self._emit(ops.SAMPLE, target, b, c, ops.SAMPLERS.index(term.data[1]))
             case "fail":
                 self._emit(ops.FAIL, term.data, b)
+
+    def _loop(self, term: Term, target: int) -> None:
+        (operator, counter, count), (body,), done = term.data, term.args, []
+        self._emit(ops.MOVE, epoch := self._allocate(), ops.EPOCH)
+        self._emit(ops.MOVE, counter, self._constant(0.0))
+        if operator != "do":
+            self._emit(ops.MOVE, target, self._constant(_LOOP_STARTS[operator]))
+        top = len(self._code)
+        with self._perhaps():
+            if operator == "do":
+                self._run(body)
+            elif operator in ("and", "or"):
+                done = self._jump(body, operator == "or")
+            elif operator == "+":
+                self._accumulate(target, body)
+            else:
+                self._emit(_ARITHMETIC[operator], target, target, self._value(body), self._constant(0.0))
+        self._emit(ops.REPEAT, counter, count, top)
+        if operator in ("and", "or"):
+            self._emit(ops.MOVE, target, self._constant(1 - _LOOP_STARTS[operator]))
+        self._land(done)
+        self._emit(ops.MOVE, ops.EPOCH, epoch)
 
     def _pick(self, term: Term, target: int) -> None:
         total, *weights = term.args
@@ -439,7 +478,7 @@ def _is_cheap(term: Term) -> bool:
     """Whether computing the term again costs no more than recalling it."""
     if term.op in ("and", "or"):
         return all(arg.is_literal for arg in term.args) and len({arg.literal[0] >> 6 for arg in term.args}) < 3
-    if term.op in ("sample", "flip", "pick"):
+    if term.op in ("sample", "flip", "pick", "loop"):
         return False
     return term.op in ("not", "fail") or (len(term.args) < 3 and not any(arg.args for arg in term.args))
 

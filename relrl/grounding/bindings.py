@@ -58,8 +58,10 @@ class Bindings:
         self._given: tuple[str, ...] = ()
         self._joined: list[str] = []
         self._rows: dict[tuple[str, ...], list[tuple[str, ...]]] = {(): [()]}
+        share = 1.0
         if joins:
             atom, names = min(joins, key=lambda x: len(sparse[x[0].fluent]) / max(1, _reach(layout, x[0])))
+            share = len(sparse[atom.fluent]) / max(1, _reach(layout, atom))
             self._given = tuple(name for name in names if name not in types)
             self._joined = [name for name in types if name in names]
             self._rows = self._index(names, sparse[atom.fluent], {x: set(layout.model.types[types[x]]) for x in types})
@@ -67,6 +69,8 @@ class Bindings:
         self._names = self._joined + others
         self._domains = [layout.model.types[types[name]] for name in others]
         self._count = layout.count([types[name] for name in others])
+        self.expected = self._count * share * layout.count([types[name] for name in self._joined])
+        """How many bindings a call yields, on average."""
 
     def _index(
         self, names: Sequence[str], relation: Sequence[tuple[str, ...]], members: Mapping[str, set[str]]

@@ -5,16 +5,20 @@ A listed action runs the no-op's statements, but for those that mention it, whic
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from relrl.grounding.action_fluents import ActionFluent, action_fluents
 from relrl.grounding.faults import Fault
 from relrl.grounding.instantiation import Instantiator
-from relrl.grounding.instructions import REWARD, SCRIPTED
+from relrl.grounding.instructions import CAUTION, REWARD, SCRIPTED
 from relrl.grounding.joint_actions import Edge, joint_actions
+from relrl.grounding.loops import LoopInstantiator
 from relrl.grounding.options import Option
 from relrl.grounding.terms import Term, Terms, below
 from relrl.grounding.usefulness import differs, factored
@@ -38,7 +42,9 @@ class Update(NamedTuple):
 
 
 class CpfDynamics:
-    def __init__(self, instantiator: Instantiator) -> None:
+    """With `looped`, the cpfs and the reward are not written out, so nothing is folded for any action."""
+
+    def __init__(self, instantiator: Instantiator, looped: bool) -> None:
         self._instantiator, self._layout = instantiator, instantiator.layout
         model, terms = instantiator.model, instantiator.terms
         self._terms = terms
@@ -47,8 +53,10 @@ class CpfDynamics:
         self.fluents = action_fluents(instantiator, self.constraints)
         most = len(self.fluents) if model.concurrency is None else model.concurrency
         self.joint = joint_actions(terms, self.fluents, self.constraints, most)
-        self.reward = instantiator.formula("the reward", model.reward) if model.reward else terms.false
-        self._cpfs = self._ground_cpfs()
+        self.reward = instantiator.formula("the reward", model.reward) if model.reward and not looped else terms.false
+        self._cpfs = [] if looped else self._ground_cpfs()
+        self._loops = LoopInstantiator(self._layout, terms, instantiator.faults).step() if looped else None
+        self._scatter = self._random_bits() if self.joint.scattered else terms.nothing
         self._defaults = {fluent.leaf: terms.constant(fluent.default) for fluent in self.fluents}
         self._under_noop: dict[Term, Term] = {}
         self._under: dict[tuple[Term, tuple[tuple[ActionFluent, float], ...]], Term] = {}
@@ -75,24 +83,38 @@ class CpfDynamics:
 
     def concurrency_limit(self) -> Term:
         terms, most = self._terms, self._layout.model.concurrency
-        if most is None:
+        if most is None or most >= len(self.fluents):
             return terms.true
         moved = [(1.0, terms.negate(terms.equal(x.leaf, self._defaults[x.leaf]))) for x in self.fluents if x.counted]
         return terms.less(terms.sum(moved), terms.constant(most + 1))
 
-    def clear_action(self) -> Term:
-        start, defaults, width = self._layout.action.start, self._layout.defaults, self._layout.action.width
-        return self._terms.do([self._terms.make("copy", (), (start + n, defaults + n)) for n in range(width)])
+    def fresh_action(self) -> Term:
+        """Puts each action fluent at its default, or at a random value if the diagram leaves it out."""
+        terms, start, defaults = self._terms, self._layout.action.start, self._layout.defaults
+        copies = [terms.make("copy", (), (start + n, defaults + n)) for n in range(self._layout.action.width)]
+        return terms.do([*copies, self._scatter, *(fluent.setting(terms, math.nan) for fluent in self.joint.drawn)])
+
+    def _random_bits(self) -> Term:
+        """Flips each boolean action fluent, with a chance that falls as `CAUTION` rises."""
+        terms, region = self._terms, self._layout.action
+        counter, bits = terms.word(self._layout.reserve(np.zeros(1))), (64 * region.start, True)
+        flipped = terms.make("save", (terms.negate(terms.make("load", (counter,), bits, True)), counter), bits)
+        coin = terms.flip(terms.sum([(-0.5, terms.word(CAUTION))], 0.5), counter)
+        return (
+            terms.loop("do", counter, len(region.bits), terms.branch(coin, flipped, terms.nothing))
+            if region.bits
+            else terms.nothing
+        )
 
     @cached_property
     def general_step(self) -> Term:
         """One step, for whatever action stands in the frame."""
         updates = [*self._cpfs, self._reward_update(self.reward)]
-        return self._terms.do([self._statement(update, update.value) for update in updates])
+        return self._loops or self._terms.do([self._statement(update, update.value) for update in updates])
 
     def sparse_step(self) -> Term:
         """Like `general_step`, but cpfs that read the same action fluents skip to their no-op form if none is set."""
-        terms, step = self._terms, []
+        terms, step = self._terms, [self._loops] if self._loops else []
         groups: dict[frozenset[Term], list[Update]] = defaultdict(list)
         for update in [*self._cpfs, *map(self._reward_update, _summands(terms, self.reward))]:
             # What reads the next state has to wait for all that comes before it.
@@ -119,7 +141,7 @@ class CpfDynamics:
         listed = [(_settings(path), self._guard(path)) for path in self.joint.paths()]
         listed.sort(key=lambda entry: (len(entry[0]), sorted((place[x], value) for x, value in entry[0].items())))
         updates = [*self._cpfs, *map(self._reward_update, _summands(terms, self.reward))]
-        if not self._is_affordable(updates, len(listed)):
+        if self._loops or not self._is_affordable(updates, len(listed)):
             return [Option(self.action(chosen), guard, None) for chosen, guard in listed]
         readers: dict[Term, list[int]] = defaultdict(list)
         for number, update in enumerate(updates):

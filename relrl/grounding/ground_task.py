@@ -14,6 +14,7 @@ from relrl.grounding.faults import Fault, Faults
 from relrl.grounding.instantiation import Instantiator
 from relrl.grounding.instructions import ENDING, REWARD
 from relrl.grounding.layout import Layout
+from relrl.grounding.loops import needs_loops
 from relrl.grounding.options import Option
 from relrl.grounding.schema_dynamics import schema_conditions, schema_options
 from relrl.grounding.terms import Term, Terms
@@ -32,11 +33,15 @@ class GroundTask:
         self.model, self.reach = model, reach or reachable(model)
         self.layout, self.terms, self.faults = Layout(model, self.reach.atoms), Terms(), Faults()
         self.instantiator = Instantiator(self.layout, self.terms, self.faults)
+        looped = needs_loops(self.instantiator)
+        if looped:
+            self.layout, self.terms = Layout(model, {}), Terms()
+            self.instantiator = Instantiator(self.layout, self.terms, self.faults)
         self.start = self.instantiator.within(
             "the initial state", "", None, self.instantiator.maker(model.initial_effect), {}
         )
         self.arrival = self._arrival()
-        self.cpfs = CpfDynamics(self.instantiator) if model.schemas is None else None
+        self.cpfs = CpfDynamics(self.instantiator, looped) if model.schemas is None else None
         self._schema_options = schema_options(self.instantiator, self.reach.actions)
 
     def _arrival(self) -> Term:
@@ -81,6 +86,8 @@ class GroundTask:
         return self.cpfs.options(useful_only)
 
     def require_finite_actions(self) -> None:
+        if self.cpfs and self.cpfs.joint.scattered:
+            raise limits.LISTED_ACTIONS.error("Listing the task's actions")
         if self.cpfs and not self.cpfs.joint.is_finite:
             declared = next(self.model.fluents[x.atom.name] for x in self.cpfs.fluents if x.values is None)
             cause = "is real-valued" if declared.range == "real" else "is an integer with no short, fixed range"

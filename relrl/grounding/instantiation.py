@@ -279,8 +279,7 @@ class Instantiator:
 
     def _aggregation(self, node: expressions.Aggregation) -> Maker:
         body, operator = self.maker(node.body), node.operator
-        sparse = operator in ("or", "+", "and")
-        each = self._bindings(node.parameters, required_atoms(node.body, operator != "and") if sparse else iter(()))
+        each = self.quantified(node)
         if not operator.startswith("arg"):
             return lambda binding: self._join(operator, (body(inner) for inner in each(binding)))
         terms, variable = self.terms, node.parameters[0].name
@@ -328,6 +327,12 @@ class Instantiator:
             return results[key]
 
         return recall
+
+    def quantified(self, node: expressions.Aggregation) -> Bindings:
+        skips_zeros = node.operator in ("or", "+", "and")
+        return self._bindings(
+            node.parameters, required_atoms(node.body, node.operator != "and") if skips_zeros else iter(())
+        )
 
     def _bindings(self, parameters: Sequence[Parameter], required: Iterator[Atom]) -> Bindings:
         return Bindings(self.layout, parameters, required, self._sparse, self._charge)

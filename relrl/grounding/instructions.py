@@ -33,7 +33,7 @@ BAD_REWARD, ENDLESS_OUTCOMES, TOO_MANY_OUTCOMES, NO_LEGAL_SAMPLE, ILLEGAL_ACTION
 FIRST_TASK_FAULT = 6
 
 # Routes that every program has. Action number n has route FIRST_ACTION + n.
-START, ARRIVE, CLEAR_ACTION, GUARDS, CHECK_SAMPLE, CHECK_ACTION, FIRST_ACTION = range(7)
+START, ARRIVE, FRESH_ACTION, GUARDS, CHECK_SAMPLE, CHECK_ACTION, FIRST_ACTION = range(7)
 
 (
     CHANCE,  # set bit `mask` of a with the probability at tables[c + index of the b rows that follow]

@@ -19,8 +19,9 @@ from relrl.grounding.action_fluents import ActionFluent
 from relrl.grounding.terms import Term, Terms
 
 _WIDEST_LEVEL = 128
-_LONGEST_CONSTRAINT = 2_000
-"""Assigning a constraint's fluents one by one takes time that is quadratic in their number."""
+_LONGEST_BUILD = 2_000_000
+"""Assigning a constraint's fluents one by one takes time that is quadratic in their number. This bounds the sum."""
+_MOST_PATHS = 10**300
 
 _Residue = tuple[tuple[int, Term], ...]
 """What is left of the constraints that are partly assigned, each with its number."""
@@ -43,6 +44,8 @@ class JointActions:
     unenforced: list[Term]
     drawn: list[ActionFluent]
     """The fluents that are drawn from a range whatever the others do, and so are no part of the diagram."""
+    scattered: bool = False
+    """Whether there are too many for a diagram, so that the booleans are drawn too and no constraint is enforced."""
 
     def path_counts(self, is_open: Sequence[Sequence[bool]] | None = None) -> list[int]:
         counts = [1] + [0] * (len(self.nodes) - 1)
@@ -72,7 +75,7 @@ class JointActions:
 
     @cached_property
     def is_finite(self) -> bool:
-        return not self.drawn and not any(
+        return not (self.drawn or self.scattered) and not any(
             edge.value and math.isnan(edge.value) for edges in self.nodes for edge in edges
         )
 
@@ -100,7 +103,11 @@ def joint_actions(
 ) -> JointActions:
     """`most` bounds how many counted fluents may leave their defaults."""
     ranged = {fluent.leaf for fluent in fluents if fluent.values is None}
-    unenforced = [x for x in constraints if x.actions & ranged or len(x.actions) > _LONGEST_CONSTRAINT]
+    unenforced = [constraint for constraint in constraints if not constraint.actions.isdisjoint(ranged)]
+    others = [fluent for fluent in fluents if not fluent.leaf.boolean]
+    scattered = JointActions([[], [Edge(0, terms.true)]], list(constraints), others, True)
+    if sum(len(constraint.actions) ** 2 for constraint in constraints) > _LONGEST_BUILD:
+        return scattered
     unlimited = most >= sum(fluent.counted for fluent in fluents)
     drawn = [fluent for fluent in fluents if fluent.values is None and unlimited]
     listed = [fluent for fluent in fluents if fluent.values is not None or not drawn]
@@ -109,7 +116,8 @@ def joint_actions(
         enforced = [constraint for constraint in constraints if constraint not in skipped]
         try:
             nodes = _Builder(terms, _related_order(listed, enforced), enforced, most).nodes()
-            return JointActions(nodes, unenforced, drawn)
+            joint = JointActions(nodes, unenforced, drawn)
+            return joint if joint.path_counts()[1] < _MOST_PATHS else scattered
         except _TooWideError as error:
             unenforced.append(enforced[error.constraint])
 

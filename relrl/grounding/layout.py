@@ -68,6 +68,13 @@ class Layout:
         self.defaults = self.action.stop
         self.observation = Region(self.defaults + self.action.width, self._atoms(Kind.OBSERVATION, {}), model.fluents)
         self.size = self.observation.stop
+        self.arrays: dict[int, np.ndarray] = {}
+
+    def reserve(self, numbers: np.ndarray) -> int:
+        """Adds an array to the end of the frame, and gives its address. Only before a program is assembled."""
+        self.arrays[address := self.size] = numbers
+        self.size += len(numbers)
+        return address
 
     def in_order(self, tuples: Iterable[tuple[str, ...]]) -> list[tuple[str, ...]]:
         return sorted(tuples, key=lambda names: [self.numbers[name] for name in names])
@@ -80,11 +87,10 @@ class Layout:
 
     def _atoms(self, kind: Kind, reachable: Mapping[str, Iterable[tuple[str, ...]]]) -> list[GroundAtom]:
         atoms: list[GroundAtom] = []
-        limit = limits.GROUND_ACTIONS if kind is Kind.ACTION else limits.GROUND_ATOMS
         for fluent in self.model.fluents_of(kind):
             kept = self.in_order(reachable[fluent.name]) if fluent.name in reachable else None
             count = self.count(fluent.types) if kept is None else len(kept)
-            limit.check(len(atoms) + count, f"With '{fluent.name}', the task", fluent.position)
+            limits.GROUND_ATOMS.check(len(atoms) + count, f"With '{fluent.name}', the task", fluent.position)
             atoms += [GroundAtom(fluent.name, names) for names in (self.tuples(fluent.types) if kept is None else kept)]
         return atoms
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -32,14 +31,21 @@ class Size(NamedTuple):
 
 def size(program: ops.Program) -> Size:
     code = program.code
-    ends = np.concatenate([[0], np.cumsum(code.spans[:, 1] - code.spans[:, 0])])
-    lengths, subroutines = np.diff(ends[code.routes]), len(code.instructions) - int(code.spans.max(initial=0))
+    passes = np.ones(len(code.instructions))
+    for last in np.flatnonzero(code.instructions["op"] == ops.REPEAT):
+        passes[code.instructions["c"][last] : last + 1] *= code.instructions["b"][last]
+
+    def by_route(weights: np.ndarray) -> np.ndarray:
+        before = np.concatenate([[0], np.cumsum(weights)])
+        return np.diff(np.concatenate([[0], np.cumsum(np.diff(before[code.spans]))])[code.routes])
+
+    runs, lengths = by_route(passes), by_route(np.ones_like(passes))
     distinct = {
         code.spans[x:y].tobytes(): n for (x, y), n in zip(itertools.pairwise(code.routes), lengths, strict=True)
     }
-    actions = lengths[ops.FIRST_ACTION :][: max(1, program.action_count)]
-    step = actions.sum() / max(1, len(actions)) + lengths[ops.GUARDS] + subroutines / max(2, len(distinct) / 4)
-    return Size(step, int(sum(distinct.values())) + subroutines)
+    actions, subroutines = runs[ops.FIRST_ACTION :][: max(1, program.action_count)], passes[code.spans.max(initial=0) :]
+    step = actions.sum() / max(1, len(actions)) + runs[ops.GUARDS] + subroutines.sum() / max(2, len(distinct) / 4)
+    return Size(step, int(sum(distinct.values())) + len(subroutines))
 
 
 class _Routes:
@@ -69,6 +75,8 @@ class _Routes:
         frame = assembler.frame()
         frame[ops.STATE : layout.next] = layout.initial_words(layout.state)
         frame[layout.defaults : layout.observation.start] = layout.initial_words(layout.action)
+        for address, numbers in layout.arrays.items():
+            frame[address : address + len(numbers)] = numbers.view(np.int64)
         frame[layout.size : layout.size + len(reserved)] = reserved
         return ops.Program(assembler.code(), gate, diagram, frame, layout.width, len(conditions))
 
@@ -107,12 +115,10 @@ def diagram_program(task: GroundTask, cpfs: CpfDynamics) -> ops.Program:
     guards = dict.fromkeys([terms.true, *(edge.guard for edges in joint.nodes for edge in edges)])
     addresses = {guard: address for address, guard in enumerate(guards, 64 * task.layout.size)}
     routes.routes[ops.GUARDS] = [terms.assign(terms.bit(address), guard) for guard, address in addresses.items()]
-    routes.routes[ops.CLEAR_ACTION] = [
-        cpfs.clear_action(),
-        *(fluent.setting(terms, math.nan) for fluent in joint.drawn),
-    ]
-    routes.routes[ops.CHECK_SAMPLE] = [routes.test(terms.all(joint.unenforced))]
-    routes.routes[ops.CHECK_ACTION] = [routes.test(terms.all([*cpfs.constraints, cpfs.concurrency_limit()]))]
+    routes.routes[ops.FRESH_ACTION] = [cpfs.fresh_action()]
+    concurrency = cpfs.concurrency_limit()
+    routes.routes[ops.CHECK_SAMPLE] = [routes.test(terms.all([*joint.unenforced, *[concurrency] * joint.scattered]))]
+    routes.routes[ops.CHECK_ACTION] = [routes.test(terms.all([*cpfs.constraints, concurrency]))]
     starts, edges = list(itertools.accumulate(map(len, joint.nodes), initial=0)), []
     for node, leaving in enumerate(joint.nodes):
         for child, guard, fluent, value in leaving:

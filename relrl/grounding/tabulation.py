@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ Counter = frozenset[tuple[int, bool]]
 """Literals, by bit address and sign, of which a table's axis counts the true ones."""
 
 _LARGEST_TABLE = 2048
+_WIDEST_RECOUNTED = 24
 _TABULAR = {"constant", "bit", "not", "and", "or", "<", "==", "sum", "*", "function", "if", "fail"}
 
 
@@ -57,7 +58,10 @@ def _size(counters: Iterable[Counter]) -> int:
 
 
 class Tabulator:
-    def __init__(self) -> None:
+    """`shared` holds the terms that are computed once for several users. A wide one is not counted again."""
+
+    def __init__(self, shared: Container[Term]) -> None:
+        self._shared = shared
         self._axes: dict[Term, tuple[Counter, ...] | None] = {}
 
     def table(self, term: Term) -> Table | None:
@@ -82,6 +86,8 @@ class Tabulator:
         for _, arg in others:
             inner = self._counters(arg)
             if inner is None or _size(counters) > _LARGEST_TABLE:
+                return None
+            if arg in self._shared and sum(map(len, inner)) > _WIDEST_RECOUNTED:
                 return None
             counters.update(dict.fromkeys(inner))
         return tuple(counters) if _size(counters) <= _LARGEST_TABLE else None

@@ -283,6 +283,15 @@ class Terms:
             return term
         return self.make("once", (term,), None, term.boolean, term.low, term.high)
 
+    def checked(self, number: Term, failure: Term) -> Term:
+        """The number, or the failure if it is NaN."""
+        return self.branch(self.make("==", (number, number), None, True), number, failure)
+
+    def loop(self, operator: str, counter: Term, count: int, body: Term) -> Term:
+        """A body for each value of the counter: statements run by `do`, or values joined by an aggregation."""
+        op = "for" if operator == "do" else "loop"
+        return self.make(op, (body,), (operator, counter.data, count), operator in ("and", "or"))
+
     def do(self, statements: Iterable[Term]) -> Term:
         flat = [part for statement in statements for part in (statement.args if statement.op == "do" else (statement,))]
         return flat[0] if len(flat) == 1 else self.make("do", tuple(flat))

@@ -54,7 +54,14 @@ _Scope = Mapping[str, tuple[str, str]]
 
 def reachable(model: Model, also_initial: Iterable[GroundAtom] = ()) -> Reachable:
     spelling = Spelling(model)
-    rules = _Rules(model, spelling)
+    kinds = Kind.STATE, Kind.INTERMEDIATE
+    rules = _Rules(
+        model,
+        spelling,
+        [x.name for x in model.fluents.values() if x.kind in kinds and x.range == "bool" and not x.default],
+    )
+    while rules.unconditional:
+        rules = _Rules(model, spelling, [name for name in rules.tracked if name not in rules.unconditional])
     rules.lines += [f"initial({spelling.atom(atom)})." for atom in also_initial if atom.name in rules.tracked]
     most = limits.GROUND_ATOMS.value + limits.GROUND_ACTIONS.value
     request = Request(encoding("reachability"), "\n".join([*rules.facts(), *rules.lines]), max_atoms=most)
@@ -76,21 +83,21 @@ def reachable(model: Model, also_initial: Iterable[GroundAtom] = ()) -> Reachabl
 class _Rules:
     """The domain's part of the program: its conditions, relaxed."""
 
-    def __init__(self, model: Model, spelling: Spelling) -> None:
+    def __init__(self, model: Model, spelling: Spelling, tracked: list[str]) -> None:
         self._model, self._spelling = model, spelling
         self._fresh = itertools.count()
         self._members = {name: set(objects) for name, objects in model.types.items()}
         self.lines: list[str] = []
         self.instances = 0
-        self.tracked = [
-            name
-            for name, fluent in model.fluents.items()
-            if fluent.range == "bool" and not fluent.default and fluent.kind in (Kind.STATE, Kind.INTERMEDIATE)
-        ]
+        self.tracked = tracked
+        self.unconditional: set[str] = set()
+        """The tracked fluents that turn out to be possible for all arguments, and so need no rules."""
         for cpf in (model.cpfs[name] for name in self.tracked if name in model.cpfs):
             scope = self._extend({}, cpf.parameters)
             head = term(spelling.fluents[cpf.fluent], (name for name, _ in scope.values()))
-            self._rule(f"adds({head})", self._relax(cpf.expression, True, scope), scope.values())
+            if (body := self._relax(cpf.expression, True, scope)) == []:
+                self.unconditional.add(cpf.fluent)
+            self._rule(f"adds({head})", body, scope.values())
         self._effect(model.initial_effect, [], {})
         for schema in (model.schemas or {}).values():
             scope = self._extend({}, schema.parameters)

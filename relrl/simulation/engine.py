@@ -69,7 +69,7 @@ class Engine:
 
     def expect(self, steps: float) -> None:
         """Compiles the program to machine code, if that pays over this many steps. No result changes."""
-        if steps >= _STEPS_PER_COMPILE and steps >= self._break_even:
+        if len(self.program.code.instructions) <= _LONGEST_COMPILED and steps >= self._break_even:
             from relrl.simulation.native import NativeCode
 
             with self._compiling:

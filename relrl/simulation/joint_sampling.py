@@ -13,7 +13,7 @@ from relrl.simulation.randomness import mix, uniform
 _CENSUS_BYTES = 1 << 21
 _SPENT_PRECISION = 2.0**-20
 _SAMPLING_ATTEMPTS = 2_000
-_BOLD_ATTEMPTS = 20
+_BOLD_ATTEMPTS = 16
 
 
 class Census(NamedTuple):
@@ -67,7 +67,7 @@ def sample_joint_action(machine: Machine, diagram: ops.Diagram, census: Census) 
     row, attempt = machine.words[ops.CENSUS], 0
     while True:
         machine.values[ops.CAUTION] = 0.0 if attempt < _BOLD_ATTEMPTS else 1 - 0.5 ** (attempt % _BOLD_ATTEMPTS * 1.5)
-        execute(machine, ops.CLEAR_ACTION)
+        execute(machine, ops.FRESH_ACTION)
         if _walk(machine, diagram.edges, census.weights[row], census.totals[row]) and holds(machine, ops.CHECK_SAMPLE):
             break
         attempt += 1
