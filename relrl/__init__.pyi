@@ -1,5 +1,7 @@
 from . import bundled as bundled
 from .agents.first_order import FirstOrderAgent as FirstOrderAgent
+from .agents.ground import GroundAgent as GroundAgent
+from .agents.mixed import MixedAgent as MixedAgent
 from .agents.protocol import Agent as Agent
 from .environments.env import Env as Env
 from .environments.vector_env import VectorEnv as VectorEnv

@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relrl.features.ifdd import Covers, Packed, cover
-from relrl.grounding.instructions import STATE
-from relrl.simulation.jit import inline, kernel, lowest_bit
+from relrl.features.covers import Covers, cover
+from relrl.features.packed import Packed
+from relrl.features.truth import Truth, is_true, update
+from relrl.simulation.jit import inline, kernel
+from relrl.simulation.machine import Machine
 
 SPECIFIC, OPTIMISTIC, ANY = range(3)
 """How substitutions are selected: by Equation 11, by Equation 10, or not at all."""
@@ -14,18 +16,8 @@ SPECIFIC, OPTIMISTIC, ANY = range(3)
 VISIT, ROWS, MARK = range(3)
 """The entries of `clock`: the number of the state in view, its count of substitutions, and the last mark used."""
 
-VALUE_TEST = np.dtype([("word", "i8"), ("value", "i8"), ("place", "i8")])
-ANCHOR = np.dtype([("place", "i8"), ("truth", "i8")])
+ANCHOR = np.dtype([("slot", "i8"), ("truth", "i8")])
 PART = np.dtype([("group", "i4"), ("template", "i4"), ("visit", "i8"), ("value", "f8")])
-
-
-class Truth(NamedTuple):
-    """A byte for every ground atom of the feature fluents, kept up with the state. Place 0 is always false."""
-
-    atoms: np.ndarray
-    bit_places: np.ndarray
-    value_tests: np.ndarray
-    seen: np.ndarray
 
 
 class Substitutions(NamedTuple):
@@ -42,13 +34,12 @@ class Substitutions(NamedTuple):
 class View(NamedTuple):
     """A task as one approximation sees it.
 
-    An action has a fixed number of parts: its ground action atoms, filled up with no-ops. The atom that a pattern
-    stands for is at the place `part_offsets[part, pattern] + free_offsets[template, row, pattern]`.
+    A part is a ground action atom, or the no-op. The atom that a pattern stands for is at the place
+    `part_offsets[part, pattern] + free_offsets[template, row, pattern]`.
     """
 
     truth: Truth
     substitutions: Substitutions
-    action_parts: np.ndarray
     parts: np.ndarray
     part_offsets: np.ndarray
     free_offsets: np.ndarray
@@ -64,28 +55,16 @@ class View(NamedTuple):
 
 
 @inline
-def look(view: View, words: np.ndarray) -> None:
+def look(view: View, machine: Machine) -> None:
     """Takes in the state of a frame."""
-    _update_truth(view.truth, words)
+    update(view.truth, machine)
     view.clock[ROWS] = _select_rows(view.substitutions, view.truth.atoms)
     view.clock[VISIT] += 1
 
 
-@kernel
-def _update_truth(truth: Truth, words: np.ndarray) -> None:
-    for word in range(len(truth.seen)):
-        changed, truth.seen[word] = truth.seen[word] ^ words[STATE + word], words[STATE + word]
-        while changed:
-            truth.atoms[truth.bit_places[word * 64 + lowest_bit(changed)]] ^= 1
-            changed &= changed - 1
-    for number in range(len(truth.value_tests)):
-        test = truth.value_tests[number]
-        truth.atoms[test.place] = words[test.word] == test.value
-
-
 @inline
 def _counts(anchors: np.ndarray, anchor: int, atoms: np.ndarray) -> bool:
-    return atoms[anchors[anchor].place] == anchors[anchor].truth
+    return atoms[anchors[anchor].slot] == anchors[anchor].truth
 
 
 @kernel
@@ -113,8 +92,8 @@ def _select_rows(table: Substitutions, atoms: np.ndarray) -> int:
 
 
 @inline
-def _add_literal(situations: np.ndarray, row: int, pattern: int, atoms: np.ndarray, place: int) -> None:
-    literal = 2 * pattern + 1 - np.int64(atoms[max(place, 0)])
+def _add_literal(situations: np.ndarray, row: int, pattern: int, truth: Truth, place: int) -> None:
+    literal = 2 * pattern + 1 - is_true(truth.atoms, truth.far_places, place)
     situations[row, literal >> 6] |= 1 << (literal & 63)
 
 
@@ -126,27 +105,27 @@ def _share(view: View, template: int) -> None:
         for word in range(shared.shape[1]):
             shared[place, word] = 0
         for pattern in range(view.splits[template, 1], view.splits[template, 2]):
-            _add_literal(shared, place, pattern, view.truth.atoms, offsets[pattern])
+            _add_literal(shared, place, pattern, view.truth, offsets[pattern])
     view.shared_visits[template] = view.clock[VISIT]
 
 
 @inline
 def _describe(view: View, part: int) -> None:
     """Fills `situations` with the true literals under each substitution. Its last row holds the action's own."""
-    template, situations, atoms = view.parts[part].template, view.situations, view.truth.atoms
+    template, situations, truth = view.parts[part].template, view.situations, view.truth
     if view.shared_visits[template] != view.clock[VISIT]:
         _share(view, template)
     own, offsets = len(situations) - 1, view.part_offsets[part]
     for word in range(situations.shape[1]):
         situations[own, word] = 0
     for pattern in range(view.splits[template, 0]):
-        _add_literal(situations, own, pattern, atoms, offsets[pattern])
+        _add_literal(situations, own, pattern, truth, offsets[pattern])
     for place in range(view.clock[ROWS]):
         free = view.free_offsets[template, view.substitutions.rows[place]]
         for word in range(situations.shape[1]):
             situations[place, word] = situations[own, word] | view.shared[template, place, word]
         for pattern in range(view.splits[template, 0], view.splits[template, 1]):
-            _add_literal(situations, place, pattern, atoms, offsets[pattern] + free[pattern])
+            _add_literal(situations, place, pattern, truth, offsets[pattern] + free[pattern])
 
 
 @inline
@@ -181,15 +160,11 @@ def active_features(packed: Packed, view: View, part: int, active: np.ndarray) -
 
 
 @inline
-def q_value(packed: Packed, view: View, action: int, scratch: np.ndarray) -> float:
-    """The sum of the weights of the active features, over the action's parts."""
-    total = 0.0
-    for place in range(view.action_parts.shape[1]):
-        number = view.action_parts[action, place]
-        part = view.parts[number]
-        if part.visit != view.clock[VISIT]:
-            part.visit, part.value = view.clock[VISIT], 0.0
-            for member in range(active_features(packed, view, number, scratch)):
-                part.value += packed.features[scratch[member]].weight
-        total += part.value
-    return total
+def part_value(packed: Packed, view: View, number: int, scratch: np.ndarray) -> float:
+    """The sum of the weights of a part's active features."""
+    part = view.parts[number]
+    if part.visit != view.clock[VISIT]:
+        part.visit, part.value = view.clock[VISIT], 0.0
+        for member in range(active_features(packed, view, number, scratch)):
+            part.value += packed.features[scratch[member]].weight
+    return part.value

@@ -1,25 +1,33 @@
-"""The base features of each action schema: Algorithm 1 of Ng and Petrick (2021)."""
+"""The base features of each action: Algorithm 1 of Ng and Petrick (2021)."""
 
 from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from relrl import limits
-from relrl.model.atoms import GroundAtom, describe
+from relrl.features.thresholds import Thresholds
+from relrl.grounding.layout import Layout
+from relrl.model.atoms import GroundAtom
 from relrl.model.declarations import Fluent, Model
-from relrl.model.expressions import Parameter, Value
-from relrl.reasoning.substitutions import feature_fluents, free_types
+from relrl.model.expressions import Parameter
+from relrl.reasoning.relations import feature_fluents, free_types, relation_types
+
+_MOST_LIFTINGS = 64
 
 
 class Pattern(NamedTuple):
-    """A fluent with a value. Its arguments are action parameters (`?from`) or free variables (`!location`)."""
+    """A fluent's relation, over action parameters (`?from`), free variables (`!location`) and objects.
+
+    With `valued`, the last argument is the object that the fluent holds. A numeric fluent must reach `threshold`.
+    """
 
     fluent: str
     arguments: tuple[str, ...]
-    value: Value = True
+    valued: bool = False
+    threshold: float | None = None
 
     @property
     def is_bound(self) -> bool:
@@ -30,8 +38,18 @@ class Pattern(NamedTuple):
         return any(argument.startswith("!") for argument in self.arguments)
 
     def text(self, holds: bool) -> str:
-        text = describe(GroundAtom(self.fluent, self.arguments), self.value)
-        return text if holds else f"¬{text}" if self.value is True else text.replace(" = ", " ≠ ")
+        if self == NEVER:
+            return "false" if holds else "true"
+        if self.valued:
+            return f"{GroundAtom(self.fluent, self.arguments[:-1])} {'=' if holds else '≠'} {self.arguments[-1]}"
+        atom = GroundAtom(self.fluent, self.arguments)
+        if self.threshold is not None:
+            return f"{atom} {'≥' if holds else '<'} {self.threshold:.12g}"
+        return str(atom) if holds else f"¬{atom}"
+
+
+NEVER = Pattern("", ())
+"""Its negation is the one feature of an action that has no other, whose value would otherwise stay 0."""
 
 
 class Template(NamedTuple):
@@ -49,10 +67,6 @@ class Template(NamedTuple):
         return sum(not pattern.is_free for pattern in bound), len(bound), len(self.patterns)
 
 
-def values_of(model: Model, fluent: Fluent) -> Sequence[Value]:
-    return model.types[fluent.range] if fluent.holds_objects else (True,)
-
-
 def action_parameters(model: Model, action: Fluent) -> tuple[Parameter, ...]:
     """An action fluent's parameters are named after their types. One that holds an object takes it as a last one."""
     if model.schemas is not None:
@@ -66,7 +80,17 @@ def takes_object(model: Model, action: Fluent) -> bool:
     return action.holds_objects and action.range not in model.enums
 
 
-def lifted_template(model: Model, parameters: Sequence[Parameter], free_variables: bool) -> Template:
+def ground_template(layout: Layout, cuts: Thresholds) -> Template:
+    """Every state fluent. Static ones would be the same in all states."""
+    model, found = layout.model, list[Pattern]()
+    for atom in layout.state.atoms:
+        fluent = model.fluents[atom.name]
+        values = [(value,) for value in model.types[fluent.range]] if fluent.holds_objects else [()]
+        found += _patterns(fluent, [atom.arguments + value for value in values], cuts)
+    return Template((), tuple(found) or (NEVER,))
+
+
+def lifted_template(model: Model, parameters: Sequence[Parameter], free_variables: bool, cuts: Thresholds) -> Template:
     """What lifting every ground atom by every ground action gives, written down directly."""
     free = free_types(model, [parameter.type for parameter in parameters]) if free_variables else []
 
@@ -75,12 +99,27 @@ def lifted_template(model: Model, parameters: Sequence[Parameter], free_variable
         fitting = [x.name for x in parameters if x.type == wanted or not objects.isdisjoint(model.types[x.type])]
         return fitting + [f"!{wanted}"] * (wanted in free)
 
-    def patterns(fluent: Fluent) -> Iterator[Pattern]:
-        choices = [terms(name) for name in fluent.types]
+    found: list[Pattern] = []
+    for fluent in feature_fluents(model):
+        choices = [terms(name) for name in relation_types(fluent)]
+        if fluent.range in model.enums:
+            choices[-1] += model.types[fluent.range]
         limits.PATTERNS.check(math.prod(map(len, choices)), f"Lifting '{fluent.name}'", fluent.position)
-        for arguments in itertools.product(*choices):
-            yield from (Pattern(fluent.name, arguments, value) for value in values_of(model, fluent))
-
-    found = [pattern for fluent in feature_fluents(model) for pattern in patterns(fluent)]
+        found += _patterns(fluent, _liftings(choices, [parameter.name for parameter in parameters]), cuts)
     found.sort(key=lambda pattern: (not pattern.is_bound, pattern.is_bound and pattern.is_free))
-    return Template(tuple(parameters), tuple(found))
+    return Template(tuple(parameters), tuple(found) or (NEVER,))
+
+
+def _liftings(choices: Sequence[Sequence[str]], parameters: Sequence[str]) -> list[tuple[str, ...]]:
+    """All, or for a wide fluent those that repeat no variable; if still too many, with the parameters in order too."""
+    liftings = list(itertools.product(*choices))
+    if len(liftings) > _MOST_LIFTINGS:
+        liftings = [terms for terms in liftings if len(set(terms)) == len(terms)]
+    if len(liftings) > _MOST_LIFTINGS:
+        liftings = [x for x in liftings if [t for t in x if t in parameters] == [t for t in parameters if t in x]]
+    return liftings
+
+
+def _patterns(fluent: Fluent, argument_lists: Iterable[tuple[str, ...]], cuts: Thresholds) -> Iterator[Pattern]:
+    for arguments in argument_lists:
+        yield from (Pattern(fluent.name, arguments, fluent.holds_objects, cut) for cut in cuts.get(fluent.name, [None]))

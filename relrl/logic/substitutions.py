@@ -3,54 +3,75 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from relrl import limits
 from relrl.logic.solver import Request, encoding, solve
-from relrl.logic.spelling import Spelling
 from relrl.model.atoms import GroundAtom
 from relrl.model.declarations import Model
 
-Anchors = Mapping[GroundAtom, bool]
-"""The atoms that can give a context its objects, each with the truth value under which it does."""
+_BIND = re.compile(r"bind\((\d+),(\d+)\)")
+_VIA = re.compile(r"via\((\d+),\(\d+,(\d+)\)\)")
 
-_BIND = re.compile(r"bind\(([^,]+),([^)]+)\)")
-_VIA = re.compile(r"via\((\d+),([^(),]+(?:\([^()]*\))?)\)")
+
+class Anchor(NamedTuple):
+    """An atom that gives a context its objects while it has this truth value. `mentions` pairs them with types."""
+
+    atom: GroundAtom
+    truth: bool
+    mentions: tuple[tuple[str, str], ...]
 
 
 class Substitution(NamedTuple):
     objects: dict[str, str]
     """By the type of the free variable. A type with no objects is left out."""
-    guards: tuple[GroundAtom | None, ...]
-    """For each context, the anchor that must count; None where none of them may."""
+    guards: tuple[int, ...]
+    """For each context, the number of the anchor that must count; one past the last where none of them may."""
 
 
 def substitutions(
-    model: Model, free: Sequence[str], contexts: Sequence[Anchors], holds: Callable[[GroundAtom], object] | None
+    model: Model,
+    free: Sequence[str],
+    contexts: Sequence[Sequence[Anchor]],
+    true: Sequence[Collection[GroundAtom]] | None,
 ) -> list[Substitution]:
-    """The substitutions in the state where `holds`, or, if that is None, those of all states with their guards."""
-    spelling = Spelling(model)
-    atoms = {spelling.atom(atom): atom for anchors in contexts for atom in anchors}
-    facts = ["open."] if holds is None else [f"holds({text})." for text, atom in atoms.items() if holds(atom)]
-    for name in free:
-        facts.append(f"free({spelling.types[name]}).")
-        facts += [f"object({spelling.types[name]},{spelling.objects[x]})." for x in model.types[name]]
-    for number, anchors in enumerate(contexts):
-        facts.append(f"context({number}).")
-        facts += [f"anchor({number},{spelling.atom(atom)})." for atom in anchors]
-        facts += [f"avoids({number},{spelling.atom(atom)})." for atom, truth in anchors.items() if not truth]
-    for text, atom in atoms.items():
-        pairs = zip(model.fluents[atom.name].types, atom.arguments, strict=True)
-        facts += [f"mentions({text},{spelling.types[name]},{spelling.objects[x]})." for name, x in pairs]
-    reply = solve(Request(encoding("substitutions"), "\n".join(facts), max_answers=limits.SUBSTITUTIONS.value))
+    """The substitutions where each context's `true` atoms hold or, if that is None, in all states, with guards."""
+    facts = "\n".join(_facts(model, free, contexts, true))
+    reply = solve(Request(encoding("substitutions"), facts, max_answers=limits.SUBSTITUTIONS.value))
     assert not reply.failed, reply.messages
     if reply.overflow:
-        raise limits.SUBSTITUTIONS.error("Binding the free variables")
-    found = []
+        raise limits.SUBSTITUTIONS.error(f"Binding {', '.join('!' + name for name in free)}")
+    rows = []
     for answer in reply.answers:
-        bound, via = dict(_BIND.findall(answer)), dict(_VIA.findall(answer))
-        objects = {name: spelling.object_names[bound[spelling.types[name]]] for name in free if model.types[name]}
-        found.append(Substitution(objects, tuple(atoms.get(via.get(str(n), "")) for n in range(len(contexts)))))
-    place = {name: {x: n for n, x in enumerate(model.types[name])} for name in free}
-    return sorted(found, key=lambda row: [place[name][x] for name, x in row.objects.items()])
+        via = dict(_VIA.findall(answer))
+        bound = sorted((int(kind), int(number)) for kind, number in _BIND.findall(answer))
+        rows.append((bound, tuple(int(via.get(str(n), len(anchors))) for n, anchors in enumerate(contexts))))
+    return [
+        Substitution({free[kind]: model.types[free[kind]][number] for kind, number in bound}, guards)
+        for bound, guards in sorted(rows)
+    ]
+
+
+def _facts(
+    model: Model,
+    free: Sequence[str],
+    contexts: Sequence[Sequence[Anchor]],
+    true: Sequence[Collection[GroundAtom]] | None,
+) -> Iterator[str]:
+    """Types, objects and anchors go by number, so that answers are quick to read and need no spelling."""
+    terms = {(name, x): f"{kind},{n}" for kind, name in enumerate(free) for n, x in enumerate(model.types[name])}
+    yield from (f"free({kind})." for kind in range(len(free)))
+    yield from (f"object({term})." for term in terms.values())
+    if true is None:
+        yield "open."
+    for context, anchors in enumerate(contexts):
+        yield f"context({context})."
+        for number, anchor in enumerate(anchors):
+            atom = f"({context},{number})"
+            yield f"anchor({context},{atom})."
+            yield from (f"mentions({atom},{terms[pair]})." for pair in anchor.mentions if pair in terms)
+            if not anchor.truth:
+                yield f"avoids({context},{atom})."
+            if true is not None and anchor.atom in true[context]:
+                yield f"holds({atom})."

@@ -1,147 +1,182 @@
-"""Goal and location contexts (Ng and Petrick 2021), inferred from a task."""
+"""The contexts of Ng and Petrick (2021): goal and location, inferred or named, and those that users write as rules."""
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import numpy as np
 
 from relrl.errors import InputError, suggestion
-from relrl.grounding.instantiation import Instantiator
-from relrl.grounding.instructions import STATE
-from relrl.grounding.terms import Term
-from relrl.logic.substitutions import Anchors
+from relrl.logic import context_rules
+from relrl.logic.substitutions import Anchor
 from relrl.model.atoms import GroundAtom
-from relrl.simulation.task import Task
+from relrl.parsing import Source, read
+from relrl.reasoning.goal_atoms import goal_atoms
+from relrl.reasoning.relations import free_types, holds, relation_types, state_relations
+from relrl.reasoning.survey import surveyed_states
+from relrl.simulation.state import State
+from relrl.simulation.task import Task, require_task
 
-_SURVEY_STEPS = 600
-_SURVEY_HORIZON = 30
+ContextLike: TypeAlias = str | os.PathLike[str] | Mapping[str, str] | Iterable[str | os.PathLike[str]] | None
+
+_NEEDS = {
+    "location": "no state fluent moves while staying true of exactly one object or tuple",
+    "goal": "neither its goal, its termination nor its reward singles out atoms with arguments",
+    "rules": "no state makes its rules derive context(...) of an object that features speak of",
+}
+_INFERRED = ("location", "goal")
+
+
+@dataclass(frozen=True)
+class Wish:
+    """A context as the user asked for it, in terms that suit every instance of the domain."""
+
+    kind: str
+    fluent: str | None = None
+    rules: Source | None = None
 
 
 @dataclass(frozen=True)
 class Context:
-    """A context binds the free variables of `types` to the objects of one of its anchors that counts."""
+    """A context binds some free variables to the objects of one of its anchors that counts in the state."""
 
-    kind: str
-    anchors: Anchors
-    types: frozenset[str]
+    wish: Wish
+    anchors: tuple[Anchor, ...] = field(repr=False)
+    program: context_rules.Program | None = field(default=None, repr=False)
+
+    @property
+    def kind(self) -> str:
+        return self.wish.kind
 
     @property
     def fluents(self) -> list[str]:
-        return list(dict.fromkeys(atom.name for atom in self.anchors))
+        return list(dict.fromkeys(anchor.atom.name for anchor in self.anchors))
+
+    @property
+    def variables(self) -> list[str]:
+        return sorted({f"!{name}" for anchor in self.anchors for name, _ in anchor.mentions})
+
+    def true_atoms(self, task: Task, state: State) -> set[GroundAtom]:
+        """The anchors' atoms that hold in a state."""
+        if rules := self.wish.rules:
+            return context_rules.derived(task.model, task.to_facts(state, actions=False), rules.text, rules.path)
+        return {anchor.atom for anchor in self.anchors if holds(task.model, state, anchor.atom)}
 
     def __str__(self) -> str:
-        return f"{self.kind} ({', '.join(self.fluents)})"
+        return f"{self.kind} ({', '.join(self.variables if self.program else self.fluents)})"
 
 
-def contexts(task: Task, kinds: str | Iterable[str] | None = None) -> list[Context]:
-    """The named contexts of a task. By default, those that apply and do not conflict, location first."""
+def contexts(task: Task, context: ContextLike = None) -> list[Context]:
+    """The contexts of a task. By default, those that can be inferred and do not conflict, location first.
+
+    `context` lists any of: `"goal"` and `"location"`, which are inferred; `"goal=FLUENT"` and `"location=FLUENT"`, or
+    a mapping to that effect; ASP rules that derive `context(Object, ...)`, as text or as the `Path` of a file.
+    """
+    require_task(task)
+    return granted(task, wishes(context))
+
+
+def wishes(context: ContextLike) -> list[Wish] | None:
+    if context is None:
+        return None
+    if isinstance(context, Mapping):
+        context = [f"{kind}={fluent}" for kind, fluent in context.items()]
+    is_list = isinstance(context, Iterable) and not isinstance(context, str)
+    return list(dict.fromkeys(map(_wish, context if is_list else [context])))  # type: ignore[arg-type]
+
+
+def _wish(item: object) -> Wish:
+    if isinstance(item, os.PathLike) or (isinstance(item, str) and item.endswith(".lp")):
+        return Wish("rules", rules=read(item))
+    if isinstance(item, str) and "(" in item:
+        return Wish("rules", rules=Source("<context>", item))
+    kind, _, fluent = (part.strip() for part in str(item).partition("="))
+    if kind not in _INFERRED:
+        hint = suggestion(kind, _INFERRED) or " Give 'goal', 'location', or ASP rules that derive context(Object)."
+        raise InputError(f"unknown context {item!r}.{hint}")
+    return Wish(kind, fluent or None)
+
+
+def granted(task: Task, wanted: Sequence[Wish] | None) -> list[Context]:
+    """The contexts that were wished for. Each must apply, and no two may bind the same variable."""
     chosen: list[Context] = []
-    for kind in _KINDS if kinds is None else dict.fromkeys([kinds] if isinstance(kinds, str) else kinds):
-        if kind not in _KINDS:
-            raise InputError(f"unknown context {kind!r}.{suggestion(str(kind), _KINDS) or ' Choose goal or location.'}")
-        find, needs = _KINDS[kind]
-        context = context_over(task, kind, find(task))
-        rival = next((other for other in chosen if other.types & context.types), None)
-        if context.anchors and not rival:
+    for wish in map(Wish, _INFERRED) if wanted is None else wanted:
+        context = context_for(task, wish)
+        rival = next((other for other in chosen if set(other.variables) & set(context.variables)), None)
+        if context.variables and not rival:
             chosen.append(context)
-        elif kinds is not None and rival:
-            shared = ", ".join(f"!{name}" for name in sorted(rival.types & context.types))
+        elif wanted is not None and rival:
+            shared = ", ".join(sorted(set(rival.variables) & set(context.variables)))
             raise InputError(f"the contexts {rival} and {context} conflict: both bind {shared}. Use one of them.")
-        elif kinds is not None:
-            raise InputError(f"the {kind} context does not apply to '{task.name}': {needs}.")
+        elif wanted is not None:
+            cause = f"no state makes '{wish.fluent}' true of an object" if wish.fluent else _NEEDS[wish.kind]
+            raise InputError(f"the {wish.kind} context does not apply to '{task.name}': {cause}.")
     return chosen
 
 
-def carried_over(task: Task, context: Context) -> Context:
-    """The same context in another task of the domain. The location keeps its fluent; the goals are the new task's."""
-    anchors = _atoms_of(task, context.fluents) if context.kind == "location" else _goal_anchors(task)
-    return context_over(task, context.kind, anchors)
+def context_for(task: Task, wish: Wish) -> Context:
+    """An inferred location's wish names its fluent, so that every other instance gets the same one."""
+    if wish.rules:
+        return _rule_context(task, wish, wish.rules)
+    if wish.kind == "location" and not wish.fluent:
+        wish = Wish("location", _location_fluent(task))
+    truths = {atom: not wanted for atom, wanted in goal_atoms(task).items()} if wish.kind == "goal" else {}
+    if wish.fluent:
+        name = _state_fluent(task, wish.fluent)
+        every = {atom: wish.kind == "location" for atom in state_relations(task.ground.layout) if atom.name == name}
+        truths = {atom: truth for atom, truth in truths.items() if atom in every} or every
+    free, fluents = free_types(task.model), task.model.fluents
+    anchors = []
+    for atom, truth in truths.items():
+        typed = zip(relation_types(fluents[atom.name]), atom.arguments, strict=True)
+        anchors.append(Anchor(atom, truth, tuple(pair for pair in typed if pair[0] in free)))
+    return Context(wish, tuple(anchors))
 
 
-def context_over(task: Task, kind: str, anchors: Anchors) -> Context:
-    return Context(kind, anchors, frozenset(name for atom in anchors for name in task.model.fluents[atom.name].types))
+def _rule_context(task: Task, wish: Wish, rules: Source) -> Context:
+    model = task.model
+    program = context_rules.ground(model, list(state_relations(task.ground.layout)), rules.text, rules.path)
+    members = {name: set(model.types[name]) for name in free_types(model)}
+    anchors = (
+        Anchor(atom, True, tuple((name, x) for x in atom.arguments for name in members if x in members[name]))
+        for atom in program.outputs
+    )
+    return Context(wish, tuple(anchors), program)
 
 
-def _atoms_of(task: Task, fluents: Sequence[str]) -> Anchors:
-    return {atom: True for atom in task.ground.layout.state.bits if atom.name in fluents}
+def _state_fluent(task: Task, name: str) -> str:
+    known = dict.fromkeys(atom.name for atom in task.ground.layout.state.atoms)
+    for candidate in known:
+        if candidate == name or (task.model.ignores_case and candidate.lower() == name.lower()):
+            return candidate
+    if name not in task.model.fluents:
+        raise InputError(f"the context names the unknown state fluent '{name}'.{suggestion(name, known)}")
+    return name
 
 
-def _location_anchors(task: Task) -> Anchors:
-    """The atoms of the largest fluent that starts true of one tuple, and in random play moves but never doubles."""
-    masks: dict[str, int] = defaultdict(int)
-    for atom, bit in task.ground.layout.state.bits.items():
-        masks[atom.name] |= bool(atom.arguments) << bit
-    start = int.from_bytes(task.words(task.initial_state).tobytes(), "little")
-    single = {name: mask for name, mask in masks.items() if (start & mask).bit_count() == 1}
-    states = set(_survey(task)) if single else set()
-    seen = {name: {state & mask for state in states} - {0} for name, mask in single.items()}
-    moving = [name for name, places in seen.items() if len(places) > 1 and all(x.bit_count() == 1 for x in places)]
-    return _atoms_of(task, sorted(moving, key=lambda name: -single[name].bit_count())[:1])
-
-
-def _survey(task: Task) -> Iterator[int]:
-    """The states of some random play, always the same, as integers."""
-    from relrl.simulation import episodes
-
-    engine = task.engine(useful_only=task.ground.has_short_list)
-    world, log = engine.new_world(), episodes.new_log(engine.program, _SURVEY_STEPS, _SURVEY_HORIZON)
-    for _ in range(_SURVEY_STEPS):
-        log.cursor[episodes.BUDGET] = 1
-        episodes.play_baseline(world, log, episodes.RANDOM_POLICY)
-        engine.check(world)
-        yield int.from_bytes(engine.state_words(world).tobytes(), "little")
-
-
-def _goal_anchors(task: Task) -> Anchors:
-    """The atoms with arguments that only ever help, or only ever hinder, ending the episode, or else the reward."""
-    model, ground = task.model, task.ground
-    instantiator = Instantiator(ground.layout, ground.terms, ground.faults)
-    endings = [instantiator.formula("the goal", x) for x in filter(None, (model.goal, *model.terminations))]
-    rewards = [ground.cpfs.under_noop(ground.cpfs.reward)] if ground.cpfs else []
-    for roots in (endings, rewards):
-        signs: dict[GroundAtom, set[bool]] = defaultdict(set)
-        for address, helps in _influences(roots):
-            bit = (address - STATE * 64) % (ground.layout.width * 64)
-            signs[ground.layout.state.booleans[bit]].add(helps)
-        if anchors := {atom: not x.pop() for atom, x in sorted(signs.items()) if len(x) == 1 and atom.arguments}:
-            return anchors
-    return {}
-
-
-def _influences(roots: Iterable[Term]) -> Iterator[tuple[int, bool]]:
-    """Each bit below the roots, with True if setting it may raise them, and with False if it may lower them."""
-    stack = [(root, True) for root in roots]
-    seen = set(stack)
-    while stack:
-        term, rising = stack.pop()
-        if term.op == "bit":
-            yield term.data, rising
-        for arg, slope in zip(term.args, _slopes(term), strict=True):
-            fresh = {(arg, x) for x in ((True, False) if slope is None else (rising == slope,))} - seen
-            seen |= fresh
-            stack += fresh
-
-
-def _slopes(term: Term) -> Sequence[bool | None]:
-    """For each operand, whether the term rises with it, falls with it, or (None) may do either."""
-    match term.op, term.args:
-        case ("and" | "or" | "once" | "flip", args):
-            return [True] * len(args)
-        case ("not", _):
-            return [False]
-        case ("<", _):
-            return [False, True]
-        case ("sum", _):
-            return [weight > 0 for weight in term.data[1]]
-        case ("==", (count, bound)) if bound.op == "constant" and bound.data in (count.low, count.high):
-            return [bound.data == count.high, None]
-        case ("if", (_, then, otherwise)):
-            return [True if then.low >= otherwise.high else False if then.high <= otherwise.low else None, True, True]
-    return [None] * len(term.args)
-
-
-_KINDS: dict[str, tuple[Callable[[Task], Anchors], str]] = {
-    "location": (_location_anchors, "no state fluent moves while staying true of exactly one object or tuple"),
-    "goal": (_goal_anchors, "neither its goal, its termination nor its reward singles out atoms with arguments"),
-}
+def _location_fluent(task: Task) -> str | None:
+    """The largest fluent that starts true of one tuple, and in random play moves but never doubles."""
+    region, free = task.ground.layout.state, free_types(task.model)
+    atoms: dict[str, list[GroundAtom]] = defaultdict(list)
+    for atom in state_relations(task.ground.layout):
+        atoms[atom.name].append(atom)
+    single = [
+        name
+        for name in sorted(atoms, key=lambda name: -len(atoms[name]))
+        if not set(free).isdisjoint(relation_types(task.model.fluents[name]))
+        and sum(holds(task.model, task.initial_state, atom) for atom in atoms[name]) == 1
+    ]
+    states = surveyed_states(task) if single else np.zeros(0)
+    for name in single:
+        if words := [word for atom, word in region.words.items() if atom.name == name]:
+            if len(np.unique(states[:, words])) > 1:
+                return name
+            continue
+        bits = np.unpackbits(states.view(np.uint8), axis=1, bitorder="little")[:, [region.bits[x] for x in atoms[name]]]
+        if bits.sum(axis=1).max() == 1 and bits.any(axis=0).sum() > 1:
+            return name
+    return None

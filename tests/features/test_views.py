@@ -3,7 +3,7 @@ import pytest
 
 import relrl
 from relrl.logic.substitutions import substitutions
-from relrl.reasoning.substitutions import free_types
+from relrl.reasoning.relations import free_types
 
 
 def walk(task, steps):
@@ -29,9 +29,9 @@ def test_the_table_for_all_states_agrees_with_the_query_about_one(name, kinds):
     contexts = [context.anchors for context in relrl.contexts(task, kinds)]
     table = substitutions(task.model, free_types(task.model), contexts, None)
     # With every anchor reversed, no goal is left and the agent is nowhere.
-    nowhere = task.initial_state.replace({atom: not truth for anchors in contexts for atom, truth in anchors.items()})
+    nowhere = task.initial_state.replace({x.atom: not x.truth for anchors in contexts for x in anchors})
     for state in [*walk(task, 60), nowhere]:
-        counting = [[atom for atom, truth in x.items() if state[atom] == truth] or [None] for x in contexts]
+        counting = [[n for n, x in enumerate(each) if state[x.atom] == x.truth] or [len(each)] for each in contexts]
         rows = [row for row in table if all(guard in atoms for guard, atoms in zip(row.guards, counting, strict=True))]
         asked = relrl.substitutions(task, "noop", state, kinds)
         assert [{f"!{kind}": name for kind, name in row.objects.items()} for row in rows] == asked

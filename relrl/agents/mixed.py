@@ -1,0 +1,73 @@
+"""The mixed learner of Ng and Petrick (2021), and with it their modes of transfer."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from relrl import arguments
+from relrl.agents.first_order import FirstOrderAgent
+from relrl.agents.ground import GroundAgent
+from relrl.agents.td import FOREVER, Role, TdAgent
+from relrl.errors import InputError
+from relrl.features.explanation import Explanation
+
+if TYPE_CHECKING:
+    import networkx
+
+    from relrl.reasoning.contexts import Context
+
+
+class MixedAgent(TdAgent):
+    """A first-order and a ground approximation, which learn from the same steps, each from its own errors.
+
+    It acts by their sum (Equation 12) or, with `combine="switch"`, by the first-order one for `switch_at` episodes and
+    then by the ground one (Equation 13). `agent` is used, not copied, and goes on learning unless `update` is false.
+    By default the ground part is new, and has the settings of `agent`.
+    """
+
+    def __init__(
+        self,
+        agent: FirstOrderAgent | None = None,
+        *,
+        combine: str = "sum",
+        update: bool = True,
+        switch_at: int | None = None,
+        ground: GroundAgent | None = None,
+    ) -> None:
+        self.first_order = FirstOrderAgent() if agent is None else agent
+        for given, kind in ((self.first_order, FirstOrderAgent), (ground or GroundAgent(), GroundAgent)):
+            if not isinstance(given, kind):
+                raise InputError(f"MixedAgent needs a {kind.__name__} here, not {given!r}.")
+        if not isinstance(update, bool):
+            raise InputError(f"update must be True or False, not {update!r}.")
+        lifted = self.first_order.estimator
+        self.ground = ground or GroundAgent(**lifted.settings._asdict(), max_features=lifted.max_features)
+        early, late = _acting(combine, switch_at)
+        super().__init__(Role(lifted, update, early), Role(self.ground.estimator, True, late))
+
+    @property
+    def contexts(self) -> list[Context]:
+        return self.first_order.contexts
+
+    @property
+    def lattice(self) -> networkx.DiGraph:
+        """The first-order part's. The other is `ground.lattice`."""
+        return self.first_order.lattice
+
+    def explain(self, top: int = 5, draw: str | os.PathLike[str] | None = None) -> Explanation:
+        """Both parts, one after the other. The drawing is of the first-order part."""
+        lifted = self.first_order.explain(top, draw)
+        return Explanation(f"First-order part. {lifted}\n\nGround part. {self.ground.explain(top)}", lifted.graph)
+
+
+def _acting(combine: str, switch_at: int | None) -> tuple[range, range]:
+    """The episodes in which each part counts towards the policy."""
+    if combine == "switch":
+        episode = min(arguments.whole("switch_at", 750 if switch_at is None else switch_at), FOREVER)
+        return range(episode), range(episode, FOREVER)
+    if combine != "sum":
+        raise InputError(f"combine must be 'sum' or 'switch', not {combine!r}.")
+    if switch_at is not None:
+        raise InputError("switch_at applies only with combine='switch'.")
+    return range(FOREVER), range(FOREVER)

@@ -1,0 +1,54 @@
+"""A task's actions, taken apart into the parts that have features."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from relrl.agents.joint_choice import IDLE, SETTING, Menu
+from relrl.grounding.layout import signed
+from relrl.model.atoms import NOOP, Action
+from relrl.simulation.policy import require_discrete_mdp
+from relrl.simulation.task import Task
+
+
+class Repertoire:
+    """An action has `width` parts: each fluent that it sets, and the no-op for the rest."""
+
+    def __init__(self, task: Task) -> None:
+        require_discrete_mdp(task)
+        ground, cpfs = task.ground, task.ground.cpfs
+        # A diagram's best path may break a constraint that it does not enforce, so such a task's actions are listed.
+        self.engine = task.engine(useful_only=ground.has_short_list or bool(cpfs and cpfs.joint.unenforced))
+        listed = self.engine.actions
+        if listed is None:
+            assert cpfs
+            edges = (edge for node in cpfs.joint.nodes for edge in node)
+            found = [cpfs.action({x.fluent: x.value}) if x.fluent and x.value is not None else NOOP for x in edges]
+            self.width = max(1, cpfs.joint.most_settings())
+        else:
+            found = [Action((setting,)) for action in listed for setting in action.settings]
+            self.width = max([1, *(len(action.settings) for action in listed)])
+        self.parts = list(dict.fromkeys([NOOP] * bool(cpfs) + found))
+        self._numbers = {part: number for number, part in enumerate(self.parts)}
+        self._rows = np.array([self.row(x) for x in ([NOOP] if listed is None else listed)], np.int32)
+        self._edge_parts = np.array([self._numbers[part] for part in found if listed is None], np.int32)
+        self._settings = np.array([_setting(task, part) for part in self.parts if listed is None], SETTING)
+
+    def row(self, action: Action) -> list[int]:
+        """A part that learners never consider does no better than the no-op, and counts as one."""
+        numbers = [self._numbers[part] for x in action.settings if (part := Action((x,))) in self._numbers]
+        return (numbers + [IDLE] * self.width)[: self.width]
+
+    def new_menu(self) -> Menu:
+        rows, nodes = self._rows.reshape(-1, self.width).copy(), self.engine.program.diagram.nodes
+        return Menu(rows, self._edge_parts, self._settings, np.zeros(len(self._settings)), np.zeros(nodes))
+
+
+def _setting(task: Task, part: Action) -> tuple[int, int, int]:
+    layout, region = task.ground.layout, task.ground.layout.action
+    for atom, value in part.settings:
+        if atom in region.words:
+            return region.start + region.words[atom], -1, int(np.float64(layout.encode(value)).view(np.int64))
+        mask = signed(1 << (region.bits[atom] & 63))
+        return region.start + (region.bits[atom] >> 6), mask, mask * bool(value)
+    return 0, 0, 0

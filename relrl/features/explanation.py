@@ -1,0 +1,84 @@
+"""The heaviest features of each action, as text."""
+
+from __future__ import annotations
+
+import os
+import textwrap
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from relrl.features.approximation import Approximation
+from relrl.features.lattice import Feature
+
+if TYPE_CHECKING:
+    import networkx
+
+_WIDTH = 118
+_GLUE = "\N{NO-BREAK SPACE}"
+
+
+class Explanation(str):
+    """Text. `graph` is the part of the lattice that leads to the listed features, which are marked `listed`."""
+
+    graph: networkx.DiGraph
+
+    def __new__(cls, text: str, graph: networkx.DiGraph | None = None) -> Explanation:
+        explanation = super().__new__(cls, text)
+        explanation.graph = graph
+        return explanation
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    @property
+    def features(self) -> dict[str, list[tuple[Feature, float]]]:
+        """By action, the listed features with their weights, heaviest first."""
+        return _listed(self.graph)
+
+    def draw(self, path: str | os.PathLike[str]) -> None:
+        """Writes the graph as an image, in the format of the path's suffix."""
+        from relrl.features.drawing import draw
+
+        draw(self.graph, self.features, path)
+
+
+def explain(approximation: Approximation, top: int) -> Explanation:
+    lattice = approximation.lattice
+    groups, heaviness = lattice.records["group"], np.abs(lattice.records["weight"])
+    order = np.lexsort((-heaviness, groups))
+    rank = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    heaviest = set(order[(rank < top) & (heaviness[order] > 0)].tolist())
+    graph = lattice.graph(heaviest)
+    for _, attributes in graph.nodes(data=True):
+        attributes["listed"] = attributes["number"] in heaviest
+    contexts = ", ".join(map(str, approximation.contexts)) or "none"
+    lines = [
+        f"{len(lattice):,} features{', which is all that the budget allows' * lattice.is_full}. Contexts: {contexts}."
+    ]
+    for action, features in _listed(graph).items():
+        lines += ["", action, *(_line(*pair) for pair in features)]
+    return Explanation("\n".join(lines), graph)
+
+
+def _listed(graph: networkx.DiGraph) -> dict[str, list[tuple[Feature, float]]]:
+    found = defaultdict(list)
+    for feature, attributes in graph.nodes(data=True):
+        if attributes["listed"]:
+            found[feature.action].append((feature, attributes["weight"]))
+    return {action: sorted(found[action], key=lambda pair: -abs(pair[1])) for action in sorted(found)}
+
+
+def _line(feature: Feature, weight: float) -> str:
+    """Wrapped between literals, never inside one."""
+    text = f" ∧{_GLUE}".join(literal.replace(" ", _GLUE) for literal in feature.literals)
+    lines = textwrap.wrap(
+        text,
+        _WIDTH,
+        initial_indent=f"{weight:+10.4g}  ",
+        subsequent_indent=" " * 12,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    return "\n".join(lines).replace(_GLUE, " ")
