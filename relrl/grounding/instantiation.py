@@ -255,6 +255,8 @@ class Instantiator:
         return self.maker(node)
 
     def _draw(self, draw: Draw) -> Maker:
+        if draw.distribution == "branch":
+            return self._built_in(draw)
         distribution, slots = DISTRIBUTIONS[draw.distribution], _placeholders(len(draw.arguments))
         problem = f"{draw.distribution} needs {distribution.needs}" + (", but got {}" if len(slots) == 1 else "")
         makers = [self.maker(argument) for argument in draw.arguments]

@@ -79,7 +79,9 @@ FUNCTIONS = (
     *("pow", "exp", "sqrt", "sin", "cos", "floor", "ceil", "round", "sgn", "div", "mod"),
     *("ln", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "hypot", "lngamma", "gamma"),
 )
-SAMPLERS = ("gauss", "gamma", "poisson", "binomial")
+SAMPLERS = ("gauss", "gamma", "poisson", "binomial", "branch")
+MOST_BRANCHES = 1 << 16
+"""A `branch` is an even choice among `b % MOST_BRANCHES`, which notes both of its operands on the trail."""
 
 # Addresses are unsigned, which spares the kernel a test for negative indices.
 INSTRUCTION = np.dtype([("op", "u4"), ("a", "u4"), ("b", "u4"), ("c", "u4"), ("mask", "i8"), ("want", "i8")])

@@ -40,15 +40,19 @@ def knowledge_model(model: Model, method: str, hidden: Iterable[str] = ()) -> Mo
     if method not in METHODS:
         raise InputError(f"unknown determinization {method!r}. Choose 'ao' or 'fsa'.")
     names = hidden_predicates(model, hidden)
-    model = _either_way(model, names) if method == "ao" else _as_false(model, names)
-    choices = list(dict.fromkeys(node for root in _dynamics(model) for node in descendants(root) if is_choice(node)))
-    kept = dict(zip(choices, kept_branches([ChoicePoint(probabilities(x)) for x in choices], method), strict=True))
+    model = either_way(model, names) if method == "ao" else _as_false(model, names)
+    kept = branches_kept(model, method)
 
     def blur(node: Any) -> Any:
         inner = map_children(node, blur)
-        return _blurred(inner, kept[node], method) if is_choice(node) else inner
+        return blurred(inner, kept[node], method) if is_choice(node) else inner
 
     return map_dynamics(model, blur)
+
+
+def branches_kept(model: Model, method: str) -> dict[Node, list[int]]:
+    choices = list(dict.fromkeys(node for root in _dynamics(model) for node in descendants(root) if is_choice(node)))
+    return dict(zip(choices, kept_branches([ChoicePoint(probabilities(x)) for x in choices], method), strict=True))
 
 
 def knowledge_reach(model: Model, derived: Model, hidden: Iterable[str] = ()) -> Reachable:
@@ -112,7 +116,7 @@ def _dynamics(model: Model) -> list[Node]:
     return roots
 
 
-def _blurred(choice: OneOf | Draw | Pick, kept: Sequence[int], method: str) -> Node:
+def blurred(choice: OneOf | Draw | Pick, kept: Sequence[int], method: str) -> Node:
     if isinstance(choice, OneOf):
         effects = tuple(choice.effects[branch] for branch in kept)
         return OneOf((1 / len(kept),) * len(kept), effects) if len(kept) > 1 else effects[0]
@@ -136,8 +140,8 @@ def _blurred(choice: OneOf | Draw | Pick, kept: Sequence[int], method: str) -> N
 def _without_facts(model: Model, hidden: Collection[str], **changes: Any) -> Model:
     fluents = {name: dataclasses.replace(x, **changes) if name in hidden else x for name, x in model.fluents.items()}
     facts = {name: values for name, values in model.facts.items() if name not in hidden}
-    unknown = _dependents(model, hidden)
-    invariants = tuple(x for x in model.invariants if not _mentions(x.expression, unknown))
+    unknown = dependents(model, hidden)
+    invariants = tuple(x for x in model.invariants if not mentions(x.expression, unknown))
     return dataclasses.replace(model, fluents=fluents, facts=facts, invariants=invariants)
 
 
@@ -145,9 +149,9 @@ def _as_false(model: Model, hidden: Collection[str]) -> Model:
     return _without_facts(model, hidden, default=False)
 
 
-def _either_way(model: Model, hidden: Collection[str]) -> Model:
+def either_way(model: Model, hidden: Collection[str]) -> Model:
     """Hidden atoms become coins, and a condition that hangs on one holds wherever it might."""
-    unknown = _dependents(model, hidden)
+    unknown = dependents(model, hidden)
 
     def hopeful(formula: Formula) -> Formula:
         return dataclasses.replace(formula, expression=_at_best(formula.expression, True, unknown))
@@ -157,7 +161,8 @@ def _either_way(model: Model, hidden: Collection[str]) -> Model:
         for name in hidden
     }
     return dataclasses.replace(
-        _without_facts(model, hidden, kind=Kind.INTERMEDIATE, default=None),
+        # Reachability does not list the atoms of a fluent that is true by default.
+        _without_facts(model, hidden, kind=Kind.INTERMEDIATE, default=True),
         cpfs={**coins, **model.cpfs},
         schemas=model.schemas
         and {n: dataclasses.replace(x, precondition=hopeful(x.precondition)) for n, x in model.schemas.items()},
@@ -167,21 +172,21 @@ def _either_way(model: Model, hidden: Collection[str]) -> Model:
     )
 
 
-def _dependents(model: Model, hidden: Collection[str]) -> set[str]:
+def dependents(model: Model, hidden: Collection[str]) -> set[str]:
     """The hidden predicates, and the intermediate fluents that read them."""
     unknown = set(hidden)
     for name, cpf in model.cpfs.items():
-        if model.fluents[name].kind is Kind.INTERMEDIATE and _mentions(cpf.expression, unknown):
+        if model.fluents[name].kind is Kind.INTERMEDIATE and mentions(cpf.expression, unknown):
             unknown.add(name)
     return unknown
 
 
-def _mentions(node: Node, fluents: Collection[str]) -> bool:
+def mentions(node: Node, fluents: Collection[str]) -> bool:
     return any(isinstance(part, Atom) and part.fluent in fluents for part in descendants(node))
 
 
 def _at_best(condition: Expression, wanted: bool, unknown: Collection[str]) -> Expression:
-    if not _mentions(condition, unknown):
+    if not mentions(condition, unknown):
         return condition
     match condition:
         case Operation("and" | "or" | "not" as operator) | Aggregation("and" | "or" as operator):

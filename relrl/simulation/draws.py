@@ -4,10 +4,10 @@ import numpy as np
 
 from relrl.grounding import instructions as ops
 from relrl.simulation.jit import choose, inline, kernel
-from relrl.simulation.randomness import BINOMIAL, sample, uniform, unit
+from relrl.simulation.randomness import BINOMIAL, BRANCH, below, sample, uniform, unit
 
-TAKEN, NEXT = range(2)
-"""The trail's columns: the branch taken at a choice point, and the next one to try, or -1."""
+TAKEN, NEXT, POINT, CONDITION = range(4)
+"""The trail's columns: the branch taken at a choice point, the next one to try or -1, and a `branch`'s operands."""
 
 
 @inline
@@ -73,8 +73,26 @@ def draw_unit(words: np.ndarray, values: np.ndarray) -> float:
     return unit(words)
 
 
+@inline
+def _labelled_branch(words: np.ndarray, values: np.ndarray, trail: np.ndarray, point: int, condition: float) -> int:
+    depth, count = words[ops.DEPTH], point % ops.MOST_BRANCHES
+    if not words[ops.SCRIPTED]:
+        return below(words, count)
+    if depth == len(trail):
+        fail(words, values, ops.TOO_MANY_OUTCOMES, 0.0)
+        return 0
+    branch, values[ops.COIN] = trail[depth, TAKEN] * (depth < words[ops.PREFIX]), condition + 0.0
+    trail[depth, TAKEN], trail[depth, NEXT] = branch, branch + 1 if branch + 1 < count else -1
+    trail[depth, POINT], trail[depth, CONDITION] = point // ops.MOST_BRANCHES, words[ops.COIN]
+    words[ops.DEPTH] += 1
+    values[ops.PROBABILITY] /= count
+    return branch
+
+
 @kernel
 def draw(words: np.ndarray, values: np.ndarray, trail: np.ndarray, sampler: int, first: float, second: float) -> float:
+    if sampler == BRANCH:
+        return _labelled_branch(words, values, trail, int(first), second)
     if not words[ops.SCRIPTED]:
         return sample(words, sampler, first, second)
     successes = 0.0

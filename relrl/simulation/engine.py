@@ -52,7 +52,7 @@ class Engine:
     def new_world(self, seed: int = 0) -> World:
         program, words = self.program, self.program.frame.copy()
         words[ops.RANDOM] = np.random.SeedSequence(seed).generate_state(1, np.uint64).view(np.int64)[0]
-        frame = words, words.view(np.float64), np.zeros((_TRAIL_LENGTH, 2), np.int64)
+        frame = words, words.view(np.float64), np.zeros((_TRAIL_LENGTH, 4), np.int64)
         code = program.code
         context = pin(
             Context(code.instructions, code.tables, code.tables.view(np.int64), code.routes, code.spans, *frame)

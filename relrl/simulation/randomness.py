@@ -7,7 +7,7 @@ import numpy as np
 from relrl.grounding.instructions import RANDOM, SAMPLERS
 from relrl.simulation.jit import folded_product, inline, kernel, shift_right
 
-_GAUSS, _GAMMA, _POISSON, BINOMIAL = range(len(SAMPLERS))
+_GAUSS, _GAMMA, _POISSON, BINOMIAL, BRANCH = range(len(SAMPLERS))
 _STRIDE, _SALT = 0xA0761D6478BD642F - 2**64, 0xE7037ED1A0B428DB - 2**64
 _MIX_1, _MIX_2 = 0xBF58476D1CE4E5B9 - 2**64, 0x94D049BB133111EB - 2**64
 _SMALL_COUNT = 16
