@@ -1,7 +1,12 @@
 from . import bundled as bundled
 from .agents.first_order import FirstOrderAgent as FirstOrderAgent
 from .agents.ground import GroundAgent as GroundAgent
+from .agents.lifted_rmax import LiftedRmaxAgent as LiftedRmaxAgent
 from .agents.mixed import MixedAgent as MixedAgent
+from .agents.pac import BebAgent as BebAgent
+from .agents.pac import GoAgent as GoAgent
+from .agents.pac import MbieAgent as MbieAgent
+from .agents.pac import RmaxAgent as RmaxAgent
 from .agents.protocol import Agent as Agent
 from .environments.env import Env as Env
 from .environments.vector_env import VectorEnv as VectorEnv

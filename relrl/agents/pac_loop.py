@@ -1,0 +1,75 @@
+"""The episode loop of the model-based agents: plan from the state in hand, act, count what happened."""
+
+import numpy as np
+
+from relrl.agents.lifted_counts import learn_lifted
+from relrl.grounding import instructions as ops
+from relrl.planning.belief import NONE, Belief, Network
+from relrl.planning.estimates import adopt_estimate
+from relrl.planning.expansion import observed_edge, state_number
+from relrl.planning.guide import Bridge
+from relrl.planning.revision import enqueue
+from relrl.planning.search import decide, place_action
+from relrl.simulation import episodes, stepping
+from relrl.simulation.episodes import Log
+from relrl.simulation.jit import entry, inline, kernel
+from relrl.simulation.randomness import below, uniform
+from relrl.simulation.stepping import World
+
+_MOST_VISITS = 2**30 - 1
+
+
+@entry
+def play(
+    world: World, knowledge: World, bridge: Bridge, belief: Belief, log: Log, learns: bool, epsilon: float
+) -> None:
+    words = world.machine.words
+    while episodes.has_step(world, log):
+        choice = decide(world, knowledge, bridge, belief)
+        if choice == NONE:
+            return
+        if epsilon and uniform(words) < epsilon * (1 - log.cursor[episodes.EPISODE] / len(log.returns)):
+            choice = _random_choice(belief.network, belief.network.choices[choice].state, words)
+        reward = episodes.take(world, log, place_action(world, bridge, belief.network.choices[choice].action))
+        if learns:
+            _learn(belief, choice, reward, words, ops.STATE, stepping.is_over(world))
+
+
+@entry
+def consider(world: World, knowledge: World, bridge: Bridge, belief: Belief) -> int:
+    """Plans from the world's state. Gives its number, or NONE if there is more to do."""
+    choice = decide(world, knowledge, bridge, belief)
+    return NONE if choice == NONE else belief.network.choices[choice].state
+
+
+@entry
+def observe(belief: Belief, choice: int, reward: float, successor: np.ndarray, ends: bool) -> None:
+    """For the state that was considered last, which left room."""
+    _learn(belief, choice, reward, successor, 0, ends)
+
+
+@inline
+def _random_choice(network: Network, state: int, random: np.ndarray) -> int:
+    while True:
+        choice = network.states[state].first_choice + below(random, network.states[state].choices)
+        if not network.choices[choice].barred:
+            return choice
+
+
+@kernel
+def _learn(belief: Belief, number: int, reward: float, words: np.ndarray, start: int, ends: bool) -> None:
+    network, rules, agenda, choice = belief.network, belief.rules[0], belief.agenda[0], belief.network.choices[number]
+    if (choice.visits >= rules.m and not rules.update) or choice.visits == _MOST_VISITS:
+        return
+    edge = observed_edge(network, agenda, number, state_number(belief, words, start, ends), reward)
+    is_news = network.edges[edge].count == 0 or (choice.known and choice.reward == 0 and reward != 0)
+    network.edges[edge].count += 1
+    choice.visits, choice.samples, choice.reward_sum = choice.visits + 1, choice.samples + 1, choice.reward_sum + reward
+    # A lifted agent turns to a choice's own counts only where sharing has stalled.
+    relies_on_counts = (not rules.lifted or learn_lifted(belief, choice, edge)) and choice.visits >= rules.m
+    if relies_on_counts and (is_news or not choice.known or choice.visits >= choice.due):
+        adopt_estimate(network.edges, rules, choice)
+        enqueue(network.states, agenda, choice.state)
+    elif choice.known and not relies_on_counts:
+        choice.known = False
+        enqueue(network.states, agenda, choice.state)

@@ -1,0 +1,65 @@
+"""What a model-based agent is told about a task, and the bridge from that to the task itself."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from relrl.grounding.headroom import building_graphs
+from relrl.planning.value_range import reward_range
+from relrl.reasoning.knowledge import hidden_predicates
+from relrl.reasoning.labelling import labelled_model
+from relrl.simulation.policy import require_discrete_mdp
+from relrl.simulation.task import Task, require_task
+
+_GUIDES: WeakKeyDictionary[Task, dict[tuple[str | None, tuple[str, ...]], Guide]] = WeakKeyDictionary()
+
+
+class Bridge(NamedTuple):
+    """For each of the guide's actions, its number in the true task, and the words that it sets from `start` on."""
+
+    numbers: np.ndarray
+    words: np.ndarray
+    start: int
+
+
+class Guide:
+    """`knowledge` has neither probabilities nor hidden facts. `truth` simulates the task, with the same states."""
+
+    def __init__(self, task: Task, method: str | None, hidden: tuple[str, ...]) -> None:
+        model, self.points = labelled_model(task.model, method, hidden)
+        self.knowledge = Task(model)
+        self.engine = self.knowledge.engine(useful_only=True)
+        self.actions = self.engine.actions or ()
+        self.rewards = reward_range(task, self.knowledge)
+        if self.knowledge.ground.layout.state.atoms != task.ground.layout.state.atoms:
+            task = Task(task.model, self.knowledge.ground.reach)
+        self.truth = task.engine()
+        self.bridge = self._bridge()
+        program = self.engine.program
+        problem = repr((task.domain, task.name, task.model.facts)).encode()
+        self.digest = hashlib.sha256(b"".join([problem, program.code.instructions, program.frame])).hexdigest()
+        """The same for a task that is loaded again."""
+
+    def _bridge(self) -> Bridge:
+        truth, count = self.truth, len(self.actions)
+        if truth.actions is not None:
+            numbers = np.array([truth.numbers.get(action, -1) for action in self.actions], np.int64)
+            return Bridge(numbers, np.zeros((count, 0), np.int64), 0)
+        words = np.array([truth.ground.action_words(action) for action in self.actions], np.int64)
+        return Bridge(np.zeros(count, np.int64), words, truth.ground.layout.action.start)
+
+
+def guide_for(task: Task, method: str | None, hidden: Iterable[str]) -> Guide:
+    """Grounding is slow beside learning, so a task keeps its guides for as long as it lives."""
+    require_task(task)
+    guides, key = _GUIDES.setdefault(task, {}), (method, tuple(sorted(set(hidden_predicates(task.model, hidden)))))
+    if key not in guides:
+        require_discrete_mdp(task)
+        with building_graphs():
+            guides[key] = Guide(task, *key)
+    return guides[key]

@@ -1,0 +1,101 @@
+"""A belief with all that its kernels leave to Python: room, limits, faults and the user's potential."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from relrl import arguments, limits
+from relrl.planning import belief as records
+from relrl.planning.belief import NONE, Belief, Network, belief_with_room
+from relrl.planning.guide import Guide
+from relrl.planning.knowledge_settings import KnowledgeSettings, branch_bounds
+from relrl.planning.revision import PATIENCE
+from relrl.planning.tables import FIRST_CAPACITY, check_states, new_table
+from relrl.planning.value_range import value_range
+from relrl.planning.walk import new_walk
+from relrl.simulation.state import State
+from relrl.simulation.stepping import World
+from relrl.simulation.task import Task
+
+Potential: TypeAlias = Callable[[State], float]
+_SLICE = 1_000_000
+_TRANSITION_BYTES = 20
+
+
+class Planner:
+    """`rules` are values for the fields of `belief.RULES`, beyond those that the task and the settings decide."""
+
+    def __init__(
+        self,
+        task: Task,
+        guide: Guide,
+        settings: KnowledgeSettings,
+        rules: Mapping[str, float],
+        potential: Potential | None = None,
+        least_probability: float = 0,
+    ) -> None:
+        self.guide, self._potential = guide, potential
+        self.knowledge = guide.engine.new_world()
+        values = value_range(task, guide.rewards, settings.gamma, settings.vmax)
+        derived = {
+            "rho": settings.rho,
+            "all_outcomes": settings.model == "ao",
+            "may_idle": values.toll > 0 > values.floor,
+            "has_potential": potential is not None,
+        }
+        bounds = branch_bounds(guide.points, settings.bounds, least_probability)
+        self.belief = self._new_belief({**values._asdict(), **derived, **rules}, bounds)
+
+    def _new_belief(self, rules: Mapping[str, float], bounds: np.ndarray) -> Belief:
+        points = np.zeros(len(bounds), records.LABEL)
+        points["point"], points["hidden"] = range(len(points)), [point.hidden for point in self.guide.points]
+        points["branches"] = [len(point.branches) for point in self.guide.points]
+        kinds = records.STATE, records.CHOICE, records.EDGE, records.NODE, (records.BRANCH, bounds.shape[1:])
+        network = Network._make(np.zeros(FIRST_CAPACITY, kind) for kind in kinds)
+        lists = dict.fromkeys(["first_queued", "fallen", "tips", "expanding"], NONE)
+        agenda = _filled(records.AGENDA, {"edges": 1, "nodes": 1, "epoch": 1, "patience": PATIENCE, **lists})
+        tables = new_table(self.knowledge.width), new_table(2)
+        labels, path = np.zeros(FIRST_CAPACITY, records.LABEL), np.zeros(len(self.knowledge.machine.trail), np.int64)
+        return Belief(network, *tables, labels, points, bounds, _filled(records.RULES, rules), agenda, new_walk(), path)
+
+    def run(self, kernel: Callable[..., Any], world: World, *more: Any) -> Any:
+        """One slice of a kernel that plans. Its first arguments are the world, the knowledge, the bridge and the belief."""
+        belief = self.belief = belief_with_room(self.belief)
+        agenda, subject = belief.agenda[0], f"The agent's model of '{self.guide.knowledge.name}'"
+        check_states(belief.table, subject)
+        used = sum(agenda[name] * getattr(belief.network, name).itemsize for name in ("choices", "edges", "nodes"))
+        limits.TRANSITIONS.check(used / _TRANSITION_BYTES, subject)
+        self._rate_new_states()
+        agenda["work"] = _SLICE
+        result = kernel(world, self.knowledge, self.guide.bridge, belief, *more)
+        self.guide.engine.check(self.knowledge)
+        return result
+
+    def _rate_new_states(self) -> None:
+        belief, agenda = self.belief, self.belief.agenda[0]
+        for number in range(agenda["rated"], belief.table.size[0]) if self._potential else ():
+            state = belief.network.states[number]
+            if self._potential and (state["choices"] or not state["expanded"]):
+                potential = self._potential(self.guide.knowledge.state(belief.table.rows[number]))
+                state["value"] = state["potential"] = arguments.number("a state's potential", potential, -1e300, 1e300)
+            agenda["rated"] = number + 1
+
+    def scratch_copy(self) -> Planner:
+        """One to look ahead in, so that this one's later learning does not depend on it."""
+        other = copy.copy(self)
+        other.belief, other.knowledge = copy.deepcopy(self.belief), self.guide.engine.new_world()
+        other.knowledge.offered[:] = self.knowledge.offered
+        other.knowledge.machine.words[:] = self.knowledge.machine.words
+        other.knowledge.machine.trail[:] = self.knowledge.machine.trail
+        return other
+
+
+def _filled(kind: np.dtype, values: Mapping[str, float]) -> np.ndarray:
+    record = np.zeros(1, kind)
+    for name, value in values.items():
+        record[name] = value
+    return record
