@@ -16,7 +16,6 @@ from relrl.errors import Error, InputError
 from relrl.grounding import instructions as ops
 from relrl.model.atoms import NOOP, Action
 from relrl.reasoning.loading import load
-from relrl.simulation import calls
 from relrl.simulation.pinning import bound
 from relrl.simulation.task import Task, require_task
 
@@ -115,12 +114,7 @@ class Copies:
         if self.engine.actions is not None:
             legal = np.flatnonzero(self.batch.masks[row])
             return legal[generator.integers(len(legal))]
-        self.engine.visit(self.batch.states[row])
-        world = self.engine.world
-        world.machine.words[ops.RANDOM] = generator.integers(2**63)
-        calls.sample_action(world)
-        self.engine.check(world)
-        return self.encode(self.engine.action_at(world, 0))
+        return self.encode(self.task.random_action(self.task.state(self.batch.states[row]), generator))
 
     def action(self, row: int) -> Action:
         """The reverse of `encode`, for the action that was put in a row."""

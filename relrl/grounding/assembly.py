@@ -4,36 +4,23 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
 
 from relrl.grounding import instructions as ops
+from relrl.grounding.costs import EAGER_BUDGET, EagerCosts, is_cheap, shared_terms
 from relrl.grounding.layout import Layout, signed
-from relrl.grounding.tabulation import Table, Tabulator, split_literals
-from relrl.grounding.terms import STATEMENTS, Term, below
+from relrl.grounding.listing import Jumps, Listing
+from relrl.grounding.literals import split_literals, tallies, word_tests
+from relrl.grounding.tabulation import Table, Tabulator
+from relrl.grounding.terms import Term
 
-_TARGET = 3
-_EAGER = {"bit", "not", "and", "or", "<", "==", "sum", "*", "if"}
-_EAGER_BUDGET = 8
-"""A mispredicted jump costs as much as this many instructions, so shorter branches are both computed."""
 _COMPARISONS = {"<": ops.LESS, "==": ops.EQUAL}
 _LOOP_STARTS = {"and": 0.0, "or": 1.0, "+": 0.0, "*": 1.0, "min": math.inf, "max": -math.inf}
 """What a loop's result starts as. For `and` and `or`, that is its value if the loop is left early."""
 _ARITHMETIC = {"*": ops.MULTIPLY_ADD, "/": ops.DIVIDE, "min": ops.MINIMUM, "max": ops.MAXIMUM}
-_Jumps = list[list[int]]
-"""Jump instructions that wait for their target."""
-
-
-def word_tests(literals: Iterable[tuple[int, bool]]) -> list[tuple[int, int, int]]:
-    """A conjunction of literals as the word, mask and wanted bits of each word that it touches."""
-    tests: dict[int, tuple[int, int]] = {}
-    for address, sign in literals:
-        mask, want = tests.get(address >> 6, (0, 0))
-        tests[address >> 6] = mask | 1 << (address & 63), want | sign << (address & 63)
-    return [(word, signed(mask), signed(want)) for word, (mask, want) in sorted(tests.items())]
 
 
 class Assembler:
@@ -43,20 +30,14 @@ class Assembler:
     """
 
     def __init__(self, layout: Layout, routes: Sequence[Sequence[Term]], reserved: int) -> None:
-        self._width = layout.width
-        self._frame_size = layout.size + reserved
-        self._code: list[list[int]] = []
-        self._constants: dict[tuple[float, ...], int] = {}
-        self._presets: dict[int, float] = {}
-        self._tables: dict[bytes, int] = {}
-        self._table_size = 0
+        self._width, self._out = layout.width, Listing(layout.size + reserved)
         self._cells: dict[Term, int] = {}
-        self._calls: dict[Term, _Jumps] = {}
+        self._calls: dict[Term, Jumps] = {}
         self._written_out: set[Term] = set()
         self._unwritten: list[Term] = []
-        self._eager_costs: dict[Term, float] = {}
+        self._eager = EagerCosts()
         statements = dict.fromkeys(itertools.chain.from_iterable(routes))
-        self._shared = _shared_terms(statements)
+        self._shared = shared_terms(statements)
         self._tabulator = Tabulator(self._shared)
         self._computed: dict[Term, int] = {}
         """The shared terms that are sure to have been computed when the next instruction runs, in that order."""
@@ -64,58 +45,25 @@ class Assembler:
         """Whether the next instruction runs whenever its statement does."""
         spans = {statement: self._span(statement) for statement in statements}
         # A span ends when its last address is reached, so no subroutine may start there.
-        self._emit(ops.JUMP)
+        self._out.emit(ops.JUMP)
         self._write_subroutines()
-        self._routes = [_coalesce(spans[statement] for statement in route) for route in routes]
-
-    def code(self) -> ops.Code:
-        tables = np.frombuffer(b"".join(self._tables), np.float64).copy()
-        starts = np.cumsum([0, *map(len, self._routes)], dtype=np.int32)
-        spans = np.array([span for route in self._routes for span in route], np.int32).reshape(-1, 2)
-        instructions = np.array(list(map(tuple, self._code)), ops.INSTRUCTION)
-        return ops.Code(instructions, tables, starts, spans, np.array(list(self._presets), np.int64))
-
-    def frame(self) -> np.ndarray:
-        frame = np.zeros(self._frame_size)
-        frame[list(self._presets)] = list(self._presets.values())
-        return frame.view(np.int64)
+        self.code = self._out.code(map(spans.__getitem__, route) for route in routes)
+        self.frame = self._out.frame()
 
     def _span(self, statement: Term) -> tuple[int, int]:
-        start, self._computed = len(self._code), {}
+        start, self._computed = self._out.here, {}
         self._run(statement)
-        return start, len(self._code)
-
-    def _emit(self, op: int, a: int = 0, b: int = 0, c: int = 0, mask: int = 0, want: int = 0) -> list[int]:
-        self._code.append(instruction := [op, a, b, c, mask, want])
-        return instruction
-
-    def _land(self, jumps: _Jumps) -> None:
-        for jump in jumps:
-            jump[_TARGET] = len(self._code)
-
-    def _allocate(self, count: int = 1) -> int:
-        self._frame_size += count
-        return self._frame_size - count
-
-    def _constant(self, number: float) -> int:
-        return self._preset([number])
-
-    def _preset(self, numbers: Sequence[float]) -> int:
-        """The address of a row of constants."""
-        if (row := tuple(numbers)) not in self._constants:
-            self._constants[row] = self._allocate(len(row))
-            self._presets.update(enumerate(row, self._constants[row]))
-        return self._constants[row]
+        return start, self._out.here
 
     def _offset(self, term: Term, origin: int) -> int:
         if not origin:
             return self._value(term)
-        self._emit(
+        self._out.emit(
             ops.MULTIPLY_ADD,
-            offset := self._allocate(),
+            offset := self._out.allocate(),
             self._value(term),
-            self._constant(1.0),
-            self._constant(-origin),
+            self._out.constant(1.0),
+            self._out.constant(-origin),
         )
         return offset
 
@@ -131,30 +79,32 @@ class Assembler:
             case "increase":
                 self._accumulate(statement.data.data, statement.args[0])
             case "fetch":
-                self._emit(ops.LOAD, *statement.data)
+                self._out.emit(ops.LOAD, *statement.data)
             case "for":
                 self._loop(statement, 0)
             case "save":
                 (start, is_bit), (value, place) = statement.data, map(self._value, statement.args)
                 if is_bit:
-                    self._emit(ops.SAVE_BIT, 0, value, place, start)
+                    self._out.emit(ops.SAVE_BIT, 0, value, place, start)
                 else:
-                    self._store(number := self._allocate(), value, 0)
-                    self._emit(ops.SAVE, start, number, place)
+                    self._store(number := self._out.allocate(), value, 0)
+                    self._out.emit(ops.SAVE, start, number, place)
             case "copy":
-                self._emit(ops.MOVE, *statement.data)
+                self._out.emit(ops.MOVE, *statement.data)
             case "when":
                 self._fork(statement, None)
             case "one of":
-                weights = self._preset(statement.data)
-                self._emit(ops.PICK, index := self._allocate(), weights, len(statement.args), self._constant(1.0))
+                weights = self._out.preset(statement.data)
+                self._out.emit(
+                    ops.PICK, index := self._out.allocate(), weights, len(statement.args), self._out.constant(1.0)
+                )
                 self._dispatch(index, 0, statement.args, None)
             case _:
                 self._value(statement)
 
     def _change(self, changes: Sequence[Term]) -> None:
         for word, mask, want in word_tests((x.data[0].data, bool(x.args[0].data)) for x in changes):
-            self._emit(ops.CHANGE, word, word + self._width, 0, mask, want)
+            self._out.emit(ops.CHANGE, word, word + self._width, 0, mask, want)
 
     def _assign(self, statement: Term) -> None:
         (target, fault), (value,) = statement.data, statement.args
@@ -168,31 +118,19 @@ class Assembler:
             word, mask = target.data >> 6, signed(1 << (target.data & 63))
             random = value.op == "flip"
             if table := self._tabulator.table(value.args[0] if random else value):
-                self._look_up(ops.CHANCE if random else ops.DECIDE, word, table, mask)
+                self._out.look_up(ops.CHANCE if random else ops.DECIDE, word, table, mask)
             elif random and value.args[0].op == "constant":
-                self._look_up(ops.CHANCE, word, Table((), np.array([value.args[0].data])), mask)
+                self._out.look_up(ops.CHANCE, word, Table((), np.array([value.args[0].data])), mask)
             else:
-                self._emit(ops.PUT, word, self._value(value), 0, mask)
+                self._out.emit(ops.PUT, word, self._value(value), 0, mask)
 
     def _store(self, target: int, source: int, fault: int) -> None:
         # Adding 0 turns -0.0 into 0.0, so that equal states have equal words.
-        self._emit(ops.MULTIPLY_ADD, target, source, self._constant(1.0), self._constant(0.0))
+        self._out.emit(ops.MULTIPLY_ADD, target, source, self._out.constant(1.0), self._out.constant(0.0))
         if fault:
-            is_number = self._emit(ops.JUMP_IF_EQUAL, source, source)
-            self._emit(ops.FAIL, fault, source)
-            self._land([is_number])
-
-    def _look_up(self, op: int, target: int, table: Table, mask: int = 0) -> None:
-        entries = -table.values.astype(np.int64) if op == ops.DECIDE else table.values
-        if (key := entries.tobytes()) not in self._tables:
-            self._tables[key] = self._table_size
-            self._table_size += len(table.values)
-        head, first, stride = self._emit(op, target, 0, self._tables[key], mask), len(self._code), 1
-        for counter in reversed(table.counters):
-            for word, bits, want in _tallies(counter):
-                self._emit(ops.ROW, word, stride, 0, bits, bits ^ want)
-            stride *= len(counter) + 1
-        head[2] = len(self._code) - first
+            is_number = self._out.emit(ops.JUMP_IF_EQUAL, source, source)
+            self._out.emit(ops.FAIL, fault, source)
+            self._out.land([is_number])
 
     @contextmanager
     def _perhaps(self) -> Iterator[None]:
@@ -206,11 +144,11 @@ class Assembler:
     def _value(self, term: Term) -> int:
         """Emits what computes the term, and gives the address of the result."""
         if term.op == "constant":
-            return self._constant(term.data)
+            return self._out.constant(term.data)
         if term.op == "word":
             return term.data
         if term not in self._shared:
-            self._compute(term, target := self._allocate())
+            self._compute(term, target := self._out.allocate())
             return target
         if term not in self._computed:
             self._computed[term] = self._recall(term)
@@ -218,56 +156,55 @@ class Assembler:
 
     def _recall(self, term: Term) -> int:
         if term not in self._cells:
-            self._cells[term] = self._allocate(3)
+            self._cells[term] = self._out.allocate(3)
         cell = self._cells[term]
         if self._is_certain and term.settled and term not in self._written_out:
             self._written_out.add(term)
             self._compute(term, cell)
-            self._emit(ops.MOVE, cell + 1, ops.EPOCH)
+            self._out.emit(ops.MOVE, cell + 1, ops.EPOCH)
         else:
             if term not in self._calls:
                 self._unwritten.append(term)
-            self._calls.setdefault(term, []).append(self._emit(ops.CALL, cell))
+            self._calls.setdefault(term, []).append(self._out.emit(ops.CALL, cell))
         return cell
 
     def _write_subroutines(self) -> None:
         starts, self._is_certain = {}, False
         while self._unwritten:
             term = self._unwritten.pop()
-            starts[term], self._computed = len(self._code), {}
+            starts[term], self._computed = self._out.here, {}
             self._compute(term, self._cells[term])
-            self._emit(ops.RETURN, self._cells[term])
+            self._out.emit(ops.RETURN, self._cells[term])
         for term, calls in self._calls.items():
-            for call in calls:
-                call[_TARGET] = starts[term]
+            self._out.land(calls, starts[term])
 
     def _into(self, term: Term, target: int | None) -> None:
         """Leaves an expression's value at `target`, or runs a statement if that is None."""
         if target is None:
             self._run(term)
         elif term.op in ("constant", "word") or term in self._shared:
-            self._emit(ops.MOVE, target, self._value(term))
+            self._out.emit(ops.MOVE, target, self._value(term))
         else:
             self._compute(term, target)
 
     def _compute(self, term: Term, target: int) -> None:
         if table := self._tabulator.table(term):
-            self._look_up(ops.LOOKUP, target, table)
+            self._out.look_up(ops.LOOKUP, target, table)
             return
         match term.op:
             case "once":
                 self._into(term.args[0], target)
             case "sum":
                 self._sum(term, target)
-            case "if" if self._eager_cost(term.args[1]) + self._eager_cost(term.args[2]) <= _EAGER_BUDGET:
-                self._emit(ops.SELECT, target, *map(self._value, term.args))
-            case "and" | "or" if self._eager_cost(term) <= _EAGER_BUDGET:
+            case "if" if self._eager.of(term.args[1]) + self._eager.of(term.args[2]) <= EAGER_BUDGET:
+                self._out.emit(ops.SELECT, target, *map(self._value, term.args))
+            case "and" | "or" if self._eager.of(term) <= EAGER_BUDGET:
                 self._join(term, target)
             case "if":
                 self._fork(term, target)
             case "select" if all(option.op == "constant" for option in term.args[1:]):
-                first = self._preset([option.data for option in term.args[1:]])
-                self._emit(ops.LOAD, target, first, self._offset(term.args[0], term.data))
+                first = self._out.preset([option.data for option in term.args[1:]])
+                self._out.emit(ops.LOAD, target, first, self._offset(term.args[0], term.data))
             case "select":
                 self._dispatch(self._value(term.args[0]), term.data, term.args[1:], target)
             case "loop":
@@ -275,69 +212,57 @@ class Assembler:
             case "pick":
                 self._pick(term, target)
             case "<" | "==" | "not" if (inner := term.args[0] if term.op == "not" else term).op in _COMPARISONS:
-                self._emit(_COMPARISONS[inner.op], target, *map(self._value, inner.args), 0, term.op == "not")
+                left, right = map(self._value, inner.args)
+                self._out.emit(_COMPARISONS[inner.op], target, left, right, 0, term.op == "not")
             case "and" | "or" | "not":
-                self._emit(ops.MOVE, target, self._constant(0.0))
+                self._out.emit(ops.MOVE, target, self._out.constant(0.0))
                 skip = self._test(term, False)
-                self._emit(ops.MOVE, target, self._constant(1.0))
-                self._land(skip)
+                self._out.emit(ops.MOVE, target, self._out.constant(1.0))
+                self._out.land(skip)
             case _:
                 self._apply(term, target, *[self._value(arg) for arg in term.args])
-
-    def _eager_cost(self, term: Term) -> float:
-        """The instructions that the term takes without a jump; infinite if it must not be computed needlessly."""
-        if term not in self._eager_costs:
-            cost = math.inf
-            if term.op in ("constant", "word"):
-                cost = 0
-            elif term.op in _EAGER or (term.op == "function" and term.data in _ARITHMETIC):
-                literals, others = split_literals(term.args, itertools.repeat(1.0))
-                own = max(1, len(others) - (term.op != "sum")) if term.op in ("sum", "and", "or") else term.op != "not"
-                cost = own + 2 * bool(literals) + sum(self._eager_cost(arg) for _, arg in others)
-            self._eager_costs[term] = cost
-        return self._eager_costs[term]
 
     def _join(self, term: Term, target: int) -> None:
         """An `and` or an `or`, without a jump."""
         literals = [arg for arg in term.args if arg.is_literal]
         parts = [self._value(arg) for arg in term.args if not arg.is_literal]
         for word, mask, want in word_tests((x.literal[0], x.literal[1] == (term.op == "and")) for x in literals):
-            self._emit(ops.MOVE, part := self._allocate(), self._constant(float(term.op == "or")))
-            self._emit(ops.ADD_MATCH, part, word, self._constant(1.0 if term.op == "and" else -1.0), mask, want)
+            self._out.emit(ops.MOVE, part := self._out.allocate(), self._out.constant(float(term.op == "or")))
+            self._out.emit(ops.ADD_MATCH, part, word, self._out.constant(1.0 if term.op == "and" else -1.0), mask, want)
             parts.append(part)
         result, *rest = parts
         for part in rest or [result]:
-            self._emit(ops.MINIMUM if term.op == "and" else ops.MAXIMUM, target, result, part)
+            self._out.emit(ops.MINIMUM if term.op == "and" else ops.MAXIMUM, target, result, part)
             result = target
 
     def _apply(self, term: Term, target: int, b: int = 0, c: int = 0) -> None:
         match term.op:
             case "*":
-                self._emit(ops.MULTIPLY_ADD, target, b, c, self._constant(0.0))
+                self._out.emit(ops.MULTIPLY_ADD, target, b, c, self._out.constant(0.0))
             case "function" if term.data in _ARITHMETIC:
-                self._emit(_ARITHMETIC[term.data], target, b, c)
+                self._out.emit(_ARITHMETIC[term.data], target, b, c)
             case "function":
-                self._emit(ops.FUNCTION, target, b, c, ops.FUNCTIONS.index(term.data))
+                self._out.emit(ops.FUNCTION, target, b, c, ops.FUNCTIONS.index(term.data))
             case "load" if term.data[1]:
-                self._emit(ops.LOAD_BIT, target, 0, b, term.data[0])
+                self._out.emit(ops.LOAD_BIT, target, 0, b, term.data[0])
             case "load":
-                self._emit(ops.LOAD, target, term.data[0], b)
+                self._out.emit(ops.LOAD, target, term.data[0], b)
             case "flip":
-                self._emit(ops.FLIP, target, b)
+                self._out.emit(ops.FLIP, target, b)
             case "sample" if term.data[1] == "unit":
-                self._emit(ops.UNIT, target)
+                self._out.emit(ops.UNIT, target)
             case "sample":
-                self._emit(ops.SAMPLE, target, b, c, ops.SAMPLERS.index(term.data[1]))
+                self._out.emit(ops.SAMPLE, target, b, c, ops.SAMPLERS.index(term.data[1]))
             case "fail":
-                self._emit(ops.FAIL, term.data, b)
+                self._out.emit(ops.FAIL, term.data, b)
 
     def _loop(self, term: Term, target: int) -> None:
         (operator, counter, count), (body,), done = term.data, term.args, []
-        self._emit(ops.MOVE, epoch := self._allocate(), ops.EPOCH)
-        self._emit(ops.MOVE, counter, self._constant(0.0))
+        self._out.emit(ops.MOVE, epoch := self._out.allocate(), ops.EPOCH)
+        self._out.emit(ops.MOVE, counter, self._out.constant(0.0))
         if operator != "do":
-            self._emit(ops.MOVE, target, self._constant(_LOOP_STARTS[operator]))
-        top = len(self._code)
+            self._out.emit(ops.MOVE, target, self._out.constant(_LOOP_STARTS[operator]))
+        top = self._out.here
         with self._perhaps():
             if operator == "do":
                 self._run(body)
@@ -346,31 +271,35 @@ class Assembler:
             elif operator == "+":
                 self._accumulate(target, body)
             else:
-                self._emit(_ARITHMETIC[operator], target, target, self._value(body), self._constant(0.0))
-        self._emit(ops.REPEAT, counter, count, top)
+                self._out.emit(_ARITHMETIC[operator], target, target, self._value(body), self._out.constant(0.0))
+        self._out.emit(ops.REPEAT, counter, count, top)
         if operator in ("and", "or"):
-            self._emit(ops.MOVE, target, self._constant(1 - _LOOP_STARTS[operator]))
-        self._land(done)
-        self._emit(ops.MOVE, ops.EPOCH, epoch)
+            self._out.emit(ops.MOVE, target, self._out.constant(1 - _LOOP_STARTS[operator]))
+        self._out.land(done)
+        self._out.emit(ops.MOVE, ops.EPOCH, epoch)
 
     def _pick(self, term: Term, target: int) -> None:
         total, *weights = term.args
-        first = self._allocate(len(weights))
+        first = self._out.allocate(len(weights))
         for address, weight in enumerate(weights, first):
             if weight.op == "constant":
-                self._presets[address] = weight.data
+                self._out.fix(address, weight.data)
             else:
                 self._into(weight, address)
-        self._emit(ops.PICK, target, first, len(weights), self._value(total))
+        self._out.emit(ops.PICK, target, first, len(weights), self._value(total))
 
     def _sum(self, term: Term, target: int) -> None:
         (constant, weights), (first, *rest) = term.data, term.args
         if first.boolean:
-            self._emit(ops.MOVE, target, self._constant(constant))
+            self._out.emit(ops.MOVE, target, self._out.constant(constant))
             self._add(target, term.args, weights)
         else:
-            self._emit(
-                ops.MULTIPLY_ADD, target, self._value(first), self._constant(weights[0]), self._constant(constant)
+            self._out.emit(
+                ops.MULTIPLY_ADD,
+                target,
+                self._value(first),
+                self._out.constant(weights[0]),
+                self._out.constant(constant),
             )
             self._add(target, rest, weights[1:])
 
@@ -379,24 +308,26 @@ class Assembler:
             self._add(target, [amount], [1.0])
             return
         if amount.data[0]:
-            self._emit(ops.MULTIPLY_ADD, target, self._constant(amount.data[0]), self._constant(1.0), target)
+            self._out.emit(
+                ops.MULTIPLY_ADD, target, self._out.constant(amount.data[0]), self._out.constant(1.0), target
+            )
         self._add(target, amount.args, amount.data[1])
 
     def _add(self, target: int, args: Sequence[Term], weights: Sequence[float]) -> None:
         literals, others = split_literals(args, weights)
         for weight, group in literals.items():
-            for word, mask, want in _tallies([literal.literal for literal in group]):
-                self._emit(ops.ADD_COUNT, target, word, self._constant(weight), mask, mask ^ want)
+            for word, mask, want in tallies([literal.literal for literal in group]):
+                self._out.emit(ops.ADD_COUNT, target, word, self._out.constant(weight), mask, mask ^ want)
         for weight, arg in others:
-            tests = word_tests(x.literal for x in arg.args) if arg.op == "and" and _is_cheap(arg) else []
+            tests = word_tests(x.literal for x in arg.args) if arg.op == "and" and is_cheap(arg) else []
             if len(tests) == 1:
-                self._emit(ops.ADD_MATCH, target, tests[0][0], self._constant(weight), *tests[0][1:])
-            elif arg.op == "and" and arg not in self._shared and self._eager_cost(arg) > _EAGER_BUDGET:
+                self._out.emit(ops.ADD_MATCH, target, tests[0][0], self._out.constant(weight), *tests[0][1:])
+            elif arg.op == "and" and arg not in self._shared and self._eager.of(arg) > EAGER_BUDGET:
                 skip = self._test(arg, False)
-                self._emit(ops.MULTIPLY_ADD, target, self._constant(1.0), self._constant(weight), target)
-                self._land(skip)
+                self._out.emit(ops.MULTIPLY_ADD, target, self._out.constant(1.0), self._out.constant(weight), target)
+                self._out.land(skip)
             else:
-                self._emit(ops.MULTIPLY_ADD, target, self._value(arg), self._constant(weight), target)
+                self._out.emit(ops.MULTIPLY_ADD, target, self._value(arg), self._out.constant(weight), target)
 
     def _fork(self, term: Term, target: int | None) -> None:
         condition, then, otherwise = term.args
@@ -404,41 +335,42 @@ class Assembler:
         with self._perhaps():
             self._into(then, target)
         if otherwise.op != "do" or otherwise.args:
-            done = [self._emit(ops.JUMP)]
-            self._land(skip)
+            done = [self._out.emit(ops.JUMP)]
+            self._out.land(skip)
             with self._perhaps():
                 self._into(otherwise, target)
             skip = done
-        self._land(skip)
+        self._out.land(skip)
 
     def _dispatch(self, index: int, first: int, options: Sequence[Term], target: int | None) -> None:
-        self._emit(ops.SKIP, index, first, len(options))
-        entries: dict[Term, _Jumps] = {}
+        self._out.emit(ops.SKIP, index, first, len(options))
+        entries: dict[Term, Jumps] = {}
         for option in options:
-            entries.setdefault(option, []).append(self._emit(ops.JUMP))
-        done: _Jumps = []
-        for option, jumps in entries.items():
-            self._land(jumps)
+            entries.setdefault(option, []).append(self._out.emit(ops.JUMP))
+        done: Jumps = []
+        for place, (option, jumps) in enumerate(entries.items()):
+            done += [self._out.emit(ops.JUMP)] if place else []
+            self._out.land(jumps)
             with self._perhaps():
                 self._into(option, target)
-            done.append(self._emit(ops.JUMP))
-        self._code.pop()
-        self._land(done)
+        self._out.land(done)
 
-    def _jump(self, term: Term, when: bool) -> _Jumps:
+    def _jump(self, term: Term, when: bool) -> Jumps:
         """Emits a test that jumps if the term's truth is `when`, and otherwise falls through."""
         if term.op in ("bit", "not", "and", "or", "<", "==") and term not in self._shared:
             return self._test(term, when)
         return [
-            self._emit(ops.JUMP_UNLESS_EQUAL if when else ops.JUMP_IF_EQUAL, self._value(term), self._constant(0.0))
+            self._out.emit(
+                ops.JUMP_UNLESS_EQUAL if when else ops.JUMP_IF_EQUAL, self._value(term), self._out.constant(0.0)
+            )
         ]
 
-    def _test(self, term: Term, when: bool) -> _Jumps:
+    def _test(self, term: Term, when: bool) -> Jumps:
         if term.op == "not":
             return self._jump(term.args[0], not when)
         if term.op in ("<", "=="):
             op = ops.JUMP_IF_LESS if term.op == "<" else ops.JUMP_IF_EQUAL
-            return [self._emit(op + (not when), *[self._value(arg) for arg in term.args])]
+            return [self._out.emit(op + (not when), *[self._value(arg) for arg in term.args])]
         # An `or` is an `and` of the negated operands, with the outcome negated too.
         passing, args = term.op != "or", term.args or (term,)
         tests = word_tests((x.literal[0], x.literal[1] == passing) for x in args if x.is_literal)
@@ -449,13 +381,13 @@ class Assembler:
         failures, last = list(itertools.chain(*jumps[:-1])), jumps[-1]
         if when != passing:
             return failures + last
-        self._land(failures)
+        self._out.land(failures)
         return last
 
-    def _step(self, step: Term | tuple[int, int, int], passing: bool, on_pass: bool) -> _Jumps:
+    def _step(self, step: Term | tuple[int, int, int], passing: bool, on_pass: bool) -> Jumps:
         if isinstance(step, Term):
             return self._jump(step, passing == on_pass)
-        return [self._emit(ops.JUMP_IF_MATCH if on_pass else ops.JUMP_UNLESS_MATCH, step[0], 0, 0, *step[1:])]
+        return [self._out.emit(ops.JUMP_IF_MATCH if on_pass else ops.JUMP_UNLESS_MATCH, step[0], 0, 0, *step[1:])]
 
 
 def is_change(statement: Term) -> bool:
@@ -463,37 +395,3 @@ def is_change(statement: Term) -> bool:
     if statement.op != "assign" or statement.args[0].op != "constant":
         return False
     return statement.data[0].op == "bit" and not statement.data[0].settled
-
-
-def _shared_terms(statements: Collection[Term]) -> set[Term]:
-    """The expressions to compute at most once a step: the costly ones with several users, and draws read twice."""
-    users = Counter(itertools.chain(statements, (arg for term in below(statements) for arg in term.args)))
-    several = [term for term, count in users.items() if count > 1]
-    shared = {term for term in several if term.op not in STATEMENTS and not _is_cheap(term)}
-    rewritten = below(term for term in several if term not in shared)
-    return shared | {term for term in rewritten if term.op == "once"}
-
-
-def _is_cheap(term: Term) -> bool:
-    """Whether computing the term again costs no more than recalling it."""
-    if term.op in ("and", "or"):
-        return all(arg.is_literal for arg in term.args) and len({arg.literal[0] >> 6 for arg in term.args}) < 3
-    if term.op in ("sample", "flip", "pick", "loop"):
-        return False
-    return term.op in ("not", "fail") or (len(term.args) < 3 and not any(arg.args for arg in term.args))
-
-
-def _tallies(literals: Collection[tuple[int, bool]]) -> list[tuple[int, int, int]]:
-    """Word tests that count the true literals. An atom that occurs with both signs needs two."""
-    first = set(dict(sorted(literals)).items())
-    return word_tests(first) + word_tests(set(literals) - first)
-
-
-def _coalesce(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
-    merged: list[tuple[int, int]] = []
-    for start, stop in spans:
-        if merged and merged[-1][1] == start:
-            merged[-1] = merged[-1][0], stop
-        elif start < stop:
-            merged.append((start, stop))
-    return merged

@@ -52,15 +52,32 @@ class CpfDynamics:
         self.constraints = list(dict.fromkeys(part for term, _ in self.preconditions for part in term.conjuncts()))
         self.fluents = action_fluents(instantiator, self.constraints)
         most = len(self.fluents) if model.concurrency is None else model.concurrency
-        self.joint = joint_actions(terms, self.fluents, self.constraints, most)
-        self.reward = instantiator.formula("the reward", model.reward) if model.reward and not looped else terms.false
+        self._defaults = {fluent.leaf: terms.constant(fluent.default) for fluent in self.fluents}
+        self._barred = _barred(self.constraints, self._defaults)
+        self._without_barred: dict[Term, Term] = {}
+        free = [fluent for fluent in self.fluents if fluent.leaf not in self._barred]
+        left = dict.fromkeys(part for x in self.constraints for part in self._legal(x).conjuncts())
+        self.joint = joint_actions(terms, free, list(left), most)
+        self.reward = (
+            self._legal(instantiator.formula("the reward", model.reward))
+            if model.reward and not looped
+            else terms.false
+        )
         self._cpfs = [] if looped else self._ground_cpfs()
         self._loops = LoopInstantiator(self._layout, terms, instantiator.faults).step() if looped else None
         self._scatter = self._random_bits() if self.joint.scattered else terms.nothing
-        self._defaults = {fluent.leaf: terms.constant(fluent.default) for fluent in self.fluents}
         self._under_noop: dict[Term, Term] = {}
         self._under: dict[tuple[Term, tuple[tuple[ActionFluent, float], ...]], Term] = {}
         self._statements: dict[tuple[Term, Term], Term] = {}
+
+    def _legal(self, term: Term) -> Term:
+        """The term, given that no barred action fluent is set."""
+        barred = self._barred
+        return (
+            self._terms.substitute(term, lambda x: barred.get(x) if x.actions else x, self._without_barred)
+            if barred
+            else term
+        )
 
     def _ground_cpfs(self) -> list[Update]:
         instantiator, layout = self._instantiator, self._layout
@@ -70,8 +87,8 @@ class CpfDynamics:
         updates = []
         for name, cpf in instantiator.model.cpfs.items():
             observed = instantiator.model.fluents[name].kind is Kind.OBSERVATION
-            for atom in atoms[name]:
-                value = instantiator.cpf(atom)
+            for atom in instantiator.budget.paced(atoms[name], name, cpf.position):
+                value = self._legal(instantiator.cpf(atom))
                 fault = Fault(f"the cpf of {atom}", "the value is not a number", cpf.position)
                 number = 0 if value.boolean else instantiator.faults.number(fault)
                 if observed:
@@ -231,6 +248,12 @@ def chance(terms: Terms, term: Term) -> Term:
         rest, inner = terms.rebuild(term, term.args[:-1]), chance(terms, term.args[-1])
         return terms.branch(rest, inner, terms.false) if term.op == "and" else terms.branch(rest, terms.true, inner)
     return term
+
+
+def _barred(constraints: Iterable[Term], defaults: Mapping[Term, Term]) -> dict[Term, Term]:
+    """The boolean action fluents that no state lets off their defaults."""
+    literals = (constraint for constraint in constraints if constraint.is_literal and constraint.actions)
+    return {leaf: defaults[leaf] for x in literals for leaf in x.actions if defaults[leaf].data == x.literal[1]}
 
 
 def _settings(path: Iterable[Edge]) -> Settings:

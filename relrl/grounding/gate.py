@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from relrl.grounding.assembly import word_tests
 from relrl.grounding.instructions import STATE, TEST, Gate
 from relrl.grounding.layout import Layout, signed
+from relrl.grounding.literals import word_tests
 from relrl.grounding.terms import Term, Terms
 
 _Entry = tuple[list[tuple[int, int, int]], int, int]
@@ -57,7 +57,7 @@ def _rarity(layout: Layout) -> list[float]:
 def _write_trie(entries: Sequence[_Entry], rows: list[list[int]]) -> None:
     """Writes tests so that actions share those that they begin with, the most widely shared first."""
     shared = Counter(test for tests, _, _ in entries for test in tests)
-    ordered = sorted((sorted(tests, key=lambda test: (-shared[test], test)), *rest) for tests, *rest in entries)
+    ordered = sorted((sorted(tests, key=lambda x: (-shared[x], x)), action, route) for tests, action, route in entries)
     path: list[tuple[tuple[int, int, int], list[int]]] = []
     for tests, action, route in [*ordered, ([], 0, 0)]:
         common = 0

@@ -6,19 +6,19 @@ Each lifted node is turned once into a function from a binding to a term, so tha
 from __future__ import annotations
 
 import itertools
-import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from relrl import limits
 from relrl.errors import InputError, Position
 from relrl.grounding.bindings import Binding, Bindings, plain_arguments, required_atoms
+from relrl.grounding.budget import Budget
 from relrl.grounding.faults import Fault, Faults
 from relrl.grounding.instructions import REWARD
 from relrl.grounding.layout import Layout, Region
+from relrl.grounding.picks import checked_pick
 from relrl.grounding.terms import Term, Terms
 from relrl.model import effects, expressions
 from relrl.model.atoms import GroundAtom
@@ -31,7 +31,6 @@ from relrl.model.traversal import Node, descendants, free_variables
 Maker = Callable[[Any], Term]
 """Takes a binding: variables to object names, or, within a built-in formula, to terms."""
 
-_WEIGHT_TOLERANCE = 1e-4
 _MATRIX_FUNCTIONS: dict[str, Callable[[np.ndarray], Any]] = {
     "cholesky": np.linalg.cholesky,
     "inverse": np.linalg.inv,
@@ -47,8 +46,7 @@ class Instantiator:
         self.layout, self.model, self.terms, self.faults = layout, layout.model, terms, faults
         self._after = after
         self._serials = itertools.count()
-        self._place: tuple[str, object, Position | None] = ("the task", "", None)
-        self._bindings_left = limits.GROUND_SIZE.value
+        self.budget = Budget(terms)
         self._values: dict[tuple[str, bool], dict[tuple[str, ...], Term]] = {}
         self._cpfs: dict[str, Maker] = {}
         self._sparse = self._sparse_relations()
@@ -66,10 +64,10 @@ class Instantiator:
 
     def within(self, role: str, subject: object, position: Position | None, make: Maker, binding: Binding) -> Term:
         """A term whose faults are laid at the door of `role` and `subject`."""
-        outer, self._place = self._place, (role, subject, position)
+        outer, self.budget.place = self.budget.place, (role, subject, position)
         term = make(binding)
-        self._charge(1)
-        self._place = outer
+        self.budget.charge(1)
+        self.budget.place = outer
         return term
 
     def leaf(self, region: Region, atom: GroundAtom, shift: int = 0) -> Term:
@@ -130,7 +128,7 @@ class Instantiator:
             case effects.When(condition, body):
                 return self._conditional(self.maker(condition), self.maker(body), lambda _: terms.nothing)
             case effects.ForEach(parameters, body):
-                each, make = self._bindings(parameters, required_atoms(body)), self.maker(body)
+                each, make = self._bindings(parameters, body, required_atoms(body)), self.maker(body)
                 return self._remembered(effect, lambda binding: terms.do([make(inner) for inner in each(binding)]))
             case effects.OneOf(probabilities, branches):
                 makers = [self.maker(branch) for branch in branches]
@@ -174,7 +172,7 @@ class Instantiator:
     def _select(self, subject: Term, objects: Sequence[str], option: Callable[[str], Term]) -> Term:
         if subject.op == "constant":
             return option(self.layout.objects[int(subject.data)])
-        self._charge(len(objects))
+        self.budget.charge(len(objects))
         options = {self.layout.numbers[name]: option(name) for name in objects}
         first, last = min(options), max(options)
         return self.terms.select(subject, first, [options.get(n, options[first]) for n in range(first, last + 1)])
@@ -264,18 +262,11 @@ class Instantiator:
 
     def _pick(self, pick: Pick) -> Maker:
         makers, options = [self.maker(x) for x in pick.weights], [self._term(name) for name in pick.objects]
-        terms, negative = self.terms, self.terms.constant(-1e-9)
-        low, high = (1 - _WEIGHT_TOLERANCE, 1 + _WEIGHT_TOLERANCE) if pick.normalised else (0.0, math.inf)
-        needs = "sum to 1" if pick.normalised else "have a positive sum"
-        problem = f"a discrete distribution's weights must {needs}, and none may be negative, but they sum to {{}}"
 
         def make(binding: Binding) -> Term:
-            weights = [terms.once(make(binding)) for make in makers]
-            total = terms.sum([(1.0, weight) for weight in weights])
-            bounds = [terms.less(terms.constant(low), total), terms.less(total, terms.constant(high))]
-            valid = terms.all([*bounds, *(terms.less(negative, weight) for weight in weights)])
-            chosen = terms.select(terms.pick(total, weights, next(self._serials)), 0, options)
-            return chosen if valid is terms.true else terms.branch(valid, chosen, self._fail(problem, total))
+            weights = [self.terms.once(make(binding)) for make in makers]
+            index = checked_pick(self.terms, weights, pick.normalised, next(self._serials), self._fail)
+            return self.terms.select(index, 0, options)
 
         return make
 
@@ -300,14 +291,14 @@ class Instantiator:
         entry, rows, columns = self.maker(node.body), *(self.model.types[x.type] for x in (node.row, node.column))
 
         def solve(binding: Binding) -> Any:
-            self._charge(len(rows) * len(columns))
+            self.budget.charge(len(rows) * len(columns))
             cells = [[entry({**binding, node.row.name: r, node.column.name: c}) for c in columns] for r in rows]
             if any(cell.op != "constant" for row in cells for cell in row):
-                raise InputError(f"{node.operator} is supported only on a matrix of non-fluents.", self._place[2])
+                raise InputError(f"{node.operator} is supported only on a matrix of non-fluents.", self.budget.place[2])
             try:
                 return _MATRIX_FUNCTIONS[node.operator](np.array([[cell.data for cell in row] for row in cells]))
             except np.linalg.LinAlgError as error:
-                raise InputError(f"{node.operator} fails on this matrix: {error}.", self._place[2]) from None
+                raise InputError(f"{node.operator} fails on this matrix: {error}.", self.budget.place[2]) from None
 
         solved = self._remembered(expressions.Aggregation("+", (node.row, node.column), node.body), solve)
         if node.operator == "det":
@@ -332,12 +323,14 @@ class Instantiator:
 
     def quantified(self, node: expressions.Aggregation) -> Bindings:
         skips_zeros = node.operator in ("or", "+", "and")
-        return self._bindings(
-            node.parameters, required_atoms(node.body, node.operator != "and") if skips_zeros else iter(())
-        )
+        required = required_atoms(node.body, node.operator != "and") if skips_zeros else iter(())
+        return self._bindings(node.parameters, node.body, required)
 
-    def _bindings(self, parameters: Sequence[Parameter], required: Iterator[Atom]) -> Bindings:
-        return Bindings(self.layout, parameters, required, self._sparse, self._charge)
+    def _bindings(self, parameters: Sequence[Parameter], body: Node, required: Iterator[Atom]) -> Bindings:
+        nodes = sum(not isinstance(node, Variable) for node in descendants(body))
+        return Bindings(
+            self.layout, parameters, required, self._sparse, lambda count: self.budget.charge(count * nodes)
+        )
 
     def _sparse_relations(self) -> Mapping[str, Sequence[tuple[str, ...]]]:
         relations: dict[str, list[tuple[str, ...]]] = {}
@@ -352,14 +345,8 @@ class Instantiator:
         return relations
 
     def _fail(self, problem: str, culprit: Term | None = None) -> Term:
-        role, subject, position = self._place
+        role, subject, position = self.budget.place
         return self.terms.fail(self.faults.number(Fault(f"{role}{subject}", problem, position)), culprit)
-
-    def _charge(self, bindings: int) -> None:
-        self._bindings_left -= bindings
-        if self._bindings_left < len(self.terms):
-            role, subject, position = self._place
-            raise limits.GROUND_SIZE.error(f"With {role}{subject}, the ground task", position)
 
 
 def _placeholders(count: int) -> tuple[Variable, ...]:

@@ -25,6 +25,8 @@ _MOST_PATHS = 10**300
 
 _Residue = tuple[tuple[int, Term], ...]
 """What is left of the constraints that are partly assigned, each with its number."""
+_Node = tuple[int, int, _Residue]
+"""The next fluent to assign, how many counted ones are off their defaults, and the residue."""
 
 
 class Edge(NamedTuple):
@@ -64,7 +66,8 @@ class JointActions:
 
     def settings(self, is_open: Sequence[Sequence[bool]]) -> list[tuple[ActionFluent, float]]:
         """The values that some open path gives its fluents, those drawn from a range aside."""
-        counts, reached, found = self.path_counts(is_open), {1}, {}
+        counts, reached = self.path_counts(is_open), {1}
+        found: dict[tuple[ActionFluent, float], None] = {}
         for node, edges in enumerate(self.nodes):
             for edge in itertools.compress(edges, is_open[node] if node in reached else ()):
                 if counts[edge.child]:
@@ -152,6 +155,7 @@ class _Builder:
         self._levels: list[dict[tuple[int, _Residue], None]] = [{} for _ in range(len(fluents) + 1)]
 
     def nodes(self) -> list[list[Edge]]:
+        drafts: dict[_Node, list[tuple[_Node, Term, ActionFluent | None, float | None]]]
         drafts = {(-1, 0, ()): [(*self._descend(-1, 0, ()), None, None)]}
         for level, fluent in enumerate(self._fluents):
             self._check_width(level)
@@ -162,18 +166,15 @@ class _Builder:
                     for value in (None, *([math.nan] if fluent.values is None else fluent.values))
                 ]
         numbers = {key: number for number, key in enumerate(drafts, 1)}
-        return [[]] + [
-            [
-                Edge(numbers.get(key, 0), guard, *setting)
-                for key, guard, *setting in edges
-                if guard is not self._terms.false
-            ]
-            for edges in drafts.values()
-        ]
+        nodes: list[list[Edge]] = [[]]
+        for edges in drafts.values():
+            possible = [edge for edge in edges if edge[1] is not self._terms.false]
+            nodes.append([Edge(numbers.get(key, 0), guard, fluent, value) for key, guard, fluent, value in possible])
+        return nodes
 
     def _assign(
         self, level: int, used: int, residue: _Residue, value: float | None, memo: dict[Term, Term]
-    ) -> tuple[tuple[int, int, _Residue], Term]:
+    ) -> tuple[_Node, Term]:
         fluent = self._fluents[level]
         constant = self._terms.constant(fluent.default if value is None or fluent.values is None else value)
 
@@ -183,7 +184,7 @@ class _Builder:
         assigned = tuple((number, self._terms.substitute(term, known, memo)) for number, term in residue)
         return self._descend(level, used + (self._limited and fluent.counted and value is not None), assigned)
 
-    def _descend(self, level: int, used: int, residue: _Residue) -> tuple[tuple[int, int, _Residue], Term]:
+    def _descend(self, level: int, used: int, residue: _Residue) -> tuple[_Node, Term]:
         """The node that follows a level, and the guard on the way there."""
         if self._limited and used == self._most:
             below = self._uncounted[bisect.bisect_right(self._uncounted, level)]

@@ -119,7 +119,7 @@ class LoopInstantiator(Instantiator):
             leaf = self.leaf(region, first, layout.width * (primed and fluent.kind is Kind.STATE))
             return leaf.data, leaf.op == "bit"
         if fluent.name not in self._arrays:
-            limits.GROUND_SIZE.check(layout.count(fluent.types), f"The array of '{fluent.name}'", fluent.position)
+            limits.GROUND_ATOMS.check(layout.count(fluent.types), f"The array of '{fluent.name}'", fluent.position)
             values = (layout.encode(self.model.value(fluent.name, objects)) for objects in layout.tuples(fluent.types))
             is_static = fluent.kind is Kind.STATIC
             self._arrays[fluent.name] = layout.reserve(

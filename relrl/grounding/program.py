@@ -72,13 +72,13 @@ class _Routes:
         layout = self.task.layout
         gate = build_gate(layout, self.task.terms, conditions, lambda rest: self.add(self.test(rest)))
         assembler = Assembler(layout, self.routes, len(reserved))
-        frame = assembler.frame()
+        frame = assembler.frame
         frame[ops.STATE : layout.next] = layout.initial_words(layout.state)
         frame[layout.defaults : layout.observation.start] = layout.initial_words(layout.action)
         for address, numbers in layout.arrays.items():
             frame[address : address + len(numbers)] = numbers.view(np.int64)
         frame[layout.size : layout.size + len(reserved)] = reserved
-        return ops.Program(assembler.code(), gate, diagram, frame, layout.width, len(conditions))
+        return ops.Program(assembler.code, gate, diagram, frame, layout.width, len(conditions))
 
 
 def listed_program(task: GroundTask, options: Sequence[Option]) -> ops.Program:
@@ -117,7 +117,9 @@ def diagram_program(task: GroundTask, cpfs: CpfDynamics) -> ops.Program:
     routes.routes[ops.GUARDS] = [terms.assign(terms.bit(address), guard) for guard, address in addresses.items()]
     routes.routes[ops.FRESH_ACTION] = [cpfs.fresh_action()]
     concurrency = cpfs.concurrency_limit()
-    routes.routes[ops.CHECK_SAMPLE] = [routes.test(terms.all([*joint.unenforced, *[concurrency] * joint.scattered]))]
+    routes.routes[ops.CHECK_SAMPLE] = [
+        routes.test(terms.all([*cpfs.constraints, concurrency] if joint.scattered else joint.unenforced))
+    ]
     routes.routes[ops.CHECK_ACTION] = [routes.test(terms.all([*cpfs.constraints, concurrency]))]
     starts, edges = list(itertools.accumulate(map(len, joint.nodes), initial=0)), []
     for node, leaving in enumerate(joint.nodes):

@@ -20,7 +20,7 @@ def schema_options(instantiator: Instantiator, reachable: Mapping[str, Sequence[
     for name, schema in (instantiator.model.schemas or {}).items():
         precondition, effect = instantiator.maker(schema.precondition.expression), instantiator.maker(schema.effect)
         variables = [parameter.name for parameter in schema.parameters]
-        for objects in instantiator.layout.in_order(reachable[name]):
+        for objects in instantiator.budget.paced(instantiator.layout.in_order(reachable[name]), name, schema.position):
             atom, binding = GroundAtom(name, objects), dict(zip(variables, objects, strict=True))
             condition = instantiator.within("the precondition of ", atom, schema.position, precondition, binding)
             if condition is not instantiator.terms.false:

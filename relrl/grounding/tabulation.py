@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from relrl.grounding.literals import split_literals
 from relrl.grounding.terms import ELEMENTWISE, Term
 
 Counter = frozenset[tuple[int, bool]]
@@ -22,20 +23,6 @@ _TABULAR = {"constant", "bit", "not", "and", "or", "<", "==", "sum", "*", "funct
 class Table(NamedTuple):
     counters: tuple[Counter, ...]
     values: np.ndarray
-
-
-def split_literals(
-    args: Sequence[Term], weights: Iterable[float]
-) -> tuple[dict[float, list[Term]], list[tuple[float, Term]]]:
-    """The literals by weight, and the other operands with theirs."""
-    literals: dict[float, list[Term]] = {}
-    others = []
-    for weight, arg in zip(weights, args, strict=False):
-        if arg.is_literal:
-            literals.setdefault(weight, []).append(arg)
-        else:
-            others.append((weight, arg))
-    return literals, others
 
 
 def _operands(term: Term) -> tuple[dict[float, list[Term]], list[tuple[float, Term]]]:

@@ -140,6 +140,14 @@ class Engine:
         self.check(world)
         return float(world.machine.values[ops.REWARD])
 
+    def random_action(self, generator: np.random.Generator) -> Action:
+        """One that is applicable in the state that was taken up last."""
+        world = self.world
+        world.machine.words[ops.RANDOM] = generator.integers(2**63)
+        number = calls.sample_action(world)
+        self.check(world)
+        return self.action_at(world, number)
+
     def offered(self, world: World) -> list[int]:
         return sorted(world.offered[: world.machine.words[ops.CANDIDATES]].tolist())
 

@@ -145,6 +145,13 @@ class Task:
         reward = engine.sample(engine.route(self.words(state), self.action(action)), np.random.default_rng(seed))
         return self.state(engine.state_words(engine.world, 1)), reward
 
+    def random_action(self, state: State, seed: int | np.random.Generator) -> Action:
+        """An applicable action, as the policy `"random"` draws it."""
+        engine = self.engine()
+        if self.is_terminal(state):
+            raise PreconditionError("no action is applicable: the episode has ended in this state.")
+        return engine.random_action(np.random.default_rng(seed))
+
     def _outcomes(self, engine: Engine, route: int) -> list[Outcome]:
         return [Outcome(p, reward, self.state(data)) for (reward, data), p in engine.outcomes(route).items()]
 

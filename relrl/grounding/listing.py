@@ -1,0 +1,92 @@
+"""A program while it is being written: its instructions, constants, tables and scratch words."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from relrl.grounding import instructions as ops
+from relrl.grounding.literals import tallies
+from relrl.grounding.tabulation import Table
+
+Jumps = list[list[int]]
+"""Jump instructions that wait for their target."""
+_TARGET = 3
+
+
+class Listing:
+    def __init__(self, frame_size: int) -> None:
+        self._frame_size = frame_size
+        self._code: list[list[int]] = []
+        self._constants: dict[tuple[float, ...], int] = {}
+        self._presets: dict[int, float] = {}
+        self._tables: dict[bytes, int] = {}
+        self._table_size = 0
+
+    @property
+    def here(self) -> int:
+        return len(self._code)
+
+    def code(self, routes: Iterable[Iterable[tuple[int, int]]]) -> ops.Code:
+        """The finished code, given the spans of each route."""
+        merged = list(map(_coalesce, routes))
+        return ops.Code(
+            np.array(list(map(tuple, self._code)), ops.INSTRUCTION),
+            np.frombuffer(b"".join(self._tables), np.float64).copy(),
+            np.cumsum([0, *map(len, merged)], dtype=np.int32),
+            np.array([span for route in merged for span in route], np.int32).reshape(-1, 2),
+            np.array(list(self._presets), np.int64),
+        )
+
+    def frame(self) -> np.ndarray:
+        frame = np.zeros(self._frame_size)
+        frame[list(self._presets)] = list(self._presets.values())
+        return frame.view(np.int64)
+
+    def emit(self, op: int, a: int = 0, b: int = 0, c: int = 0, mask: int = 0, want: int = 0) -> list[int]:
+        self._code.append(instruction := [op, a, b, c, mask, want])
+        return instruction
+
+    def land(self, jumps: Jumps, address: int | None = None) -> None:
+        """Points jumps at an address; by default, that of the next instruction."""
+        for jump in jumps:
+            jump[_TARGET] = self.here if address is None else address
+
+    def allocate(self, count: int = 1) -> int:
+        self._frame_size += count
+        return self._frame_size - count
+
+    def constant(self, number: float) -> int:
+        return self.preset([number])
+
+    def preset(self, numbers: Sequence[float]) -> int:
+        """The address of a row of constants."""
+        if (row := tuple(numbers)) not in self._constants:
+            self._constants[row] = self.allocate(len(row))
+            self._presets.update(enumerate(row, self._constants[row]))
+        return self._constants[row]
+
+    def look_up(self, op: int, target: int, table: Table, mask: int = 0) -> None:
+        entries = -table.values.astype(np.int64) if op == ops.DECIDE else table.values
+        if (key := entries.tobytes()) not in self._tables:
+            self._tables[key] = self._table_size
+            self._table_size += len(table.values)
+        head, first, stride = self.emit(op, target, 0, self._tables[key], mask), len(self._code), 1
+        for counter in reversed(table.counters):
+            for word, bits, want in tallies(counter):
+                self.emit(ops.ROW, word, stride, 0, bits, bits ^ want)
+            stride *= len(counter) + 1
+        head[2] = len(self._code) - first
+
+    def fix(self, address: int, number: float) -> None:
+        """Makes an allocated word a constant."""
+        self._presets[address] = number
+
+
+def _coalesce(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+    merged: list[tuple[int, int]] = []
+    for start, stop in spans:
+        if merged and merged[-1][1] == start:
+            merged[-1] = merged[-1][0], stop
+        elif start < stop:
+            merged.append((start, stop))
+    return merged

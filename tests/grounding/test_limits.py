@@ -1,0 +1,58 @@
+import random
+import re
+
+import pytest
+
+import relrl
+from tests.inputs import CASES, COURIER, buttons, flags, rddl
+from tests.random_domains import random_ppddl, random_rddl
+
+MANY = ", ".join(f"t{n}" for n in range(200))
+
+
+def test_too_many_atoms_are_refused_at_their_fluent():
+    with pytest.raises(relrl.LimitError, match=r"With 'x'.*RELRL_MAX_GROUND_ATOMS") as caught:
+        rddl(flags("x(thing, thing, thing, thing)"), "x'(?a, ?b, ?c, ?d) = Bernoulli(0.5);", objects=MANY)
+    assert caught.value.line == 3
+
+
+def test_a_huge_precondition_is_refused():
+    rule = "action-preconditions { forall_{?a : thing, ?b : thing, ?c : thing, ?d : thing} [go => x(?a) | x(?d)]; };"
+    with pytest.raises(relrl.LimitError, match="RELRL_MAX_GROUND_SIZE"):
+        rddl(flags("x(thing)") + buttons("go"), "x'(?a) = go;", extra=rule, objects=MANY)
+
+
+def test_a_limit_can_be_set(monkeypatch):
+    monkeypatch.setenv("RELRL_MAX_GROUND_ACTIONS", "1")
+    with pytest.raises(relrl.LimitError, match="limit of 1 ground actions"):
+        relrl.loads(COURIER)
+
+
+def test_only_reachable_actions_are_ground():
+    towns = " ".join(f"t{n}" for n in range(3000))
+    task = relrl.loads(COURIER.replace("Deal - town", f"Deal {towns} - town"))
+    assert (len(task.actions), len(task.engine().actions)) == (3004**2, 2)
+
+
+def test_the_deepest_nesting_allowed_runs():
+    chain = "".join(f"if (n == {k}) then Bernoulli(0.5) + {k} else " for k in range(190)) + "0"
+    task = rddl("n : { state-fluent, int, default = 189 };", f"n' = {chain};")
+    assert {x.state["n"] for x in task.successors(task.initial_state, "noop")} == {189, 190}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("seed", range(8))
+def test_a_mutated_file_runs_or_raises_a_relrl_error(seed):
+    generator, ran = random.Random(seed), 0
+    texts = [path.read_text(errors="replace") for path in sorted(CASES.glob("*ddl"))]
+    for text in [*texts, random_rddl(seed), random_ppddl(seed)] * 6:
+        words = re.split(r"([\w?@$.-]+)", re.sub(r"(//|^;).*", "", text, flags=re.MULTILINE))
+        words[generator.randrange(1, len(words), 2)] = generator.choice([*words[1::2], "0", "-1", "1e308"])
+        try:
+            task = relrl.loads("".join(words))
+            relrl.evaluate("random", task, 2, horizon=4)
+            task.to_facts()
+            ran += 1
+        except relrl.Error:
+            pass
+    assert ran > 5
