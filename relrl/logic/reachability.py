@@ -52,17 +52,16 @@ _Scope = Mapping[str, tuple[str, str]]
 """The ASP name and the type of each variable."""
 
 
-def reachable(model: Model, also_initial: Iterable[GroundAtom] = ()) -> Reachable:
+def reachable(model: Model, start: Mapping[str, Iterable[tuple[str, ...]]] | None = None) -> Reachable:
+    """`start`, in the form of `Reachable.atoms`, gives further atoms to start from."""
     spelling = Spelling(model)
-    kinds = Kind.STATE, Kind.INTERMEDIATE
-    rules = _Rules(
-        model,
-        spelling,
-        [x.name for x in model.fluents.values() if x.kind in kinds and x.range == "bool" and not x.default],
-    )
+    states = [x for x in model.fluents_of(Kind.STATE) if start is None or x.name in start]
+    tracked = [x.name for x in [*states, *model.fluents_of(Kind.INTERMEDIATE)] if x.range == "bool" and not x.default]
+    rules = _Rules(model, spelling, tracked)
     while rules.unconditional:
         rules = _Rules(model, spelling, [name for name in rules.tracked if name not in rules.unconditional])
-    rules.lines += [f"initial({spelling.atom(atom)})." for atom in also_initial if atom.name in rules.tracked]
+    for name in (fluent.name for fluent in states if start and fluent.name in rules.tracked):
+        rules.lines += [f"initial({spelling.atom(GroundAtom(name, objects))})." for objects in (start or {})[name]]
     most = limits.GROUND_ATOMS.value + limits.GROUND_ACTIONS.value
     request = Request(encoding("reachability"), "\n".join([*rules.facts(), *rules.lines]), max_atoms=most)
     safe = rules.instances <= _SAFE_INSTANCES

@@ -14,7 +14,6 @@ from typing import Any
 from relrl.errors import InputError, suggestion
 from relrl.logic.outcomes import ChoicePoint, kept_branches
 from relrl.logic.reachability import Reachable, reachable
-from relrl.model.atoms import GroundAtom
 from relrl.model.declarations import Cpf, Formula, Kind, Model
 from relrl.model.effects import OneOf
 from relrl.model.expressions import (
@@ -60,9 +59,7 @@ def knowledge_reach(model: Model, derived: Model, hidden: Iterable[str] = ()) ->
 
     All such models, and the true one, can be ground with the same atoms, and so share their states.
     """
-    possible = reachable(knowledge_model(model, "ao", hidden)).atoms
-    states = [name for name in possible if model.fluents[name].kind is Kind.STATE]
-    return reachable(derived, (GroundAtom(name, objects) for name in states for objects in possible[name]))
+    return reachable(derived, reachable(knowledge_model(model, "ao", hidden)).atoms)
 
 
 def hidden_predicates(model: Model, hidden: Iterable[str]) -> list[str]:

@@ -72,6 +72,8 @@ def _written_out(model: Model, node: Any) -> Any:
             return Constant(
                 model.value(name, tuple(str(x.value) for x in arguments if isinstance(x, Constant))) or False
             )
+        case Atom(name) if _is_static(model, node) and not model.facts.get(name):
+            return Constant(model.fluents[name].default or False)
         case When(condition) if simplified(_written_out(model, condition)) == FALSE:
             return NOTHING
         case ForEach(parameters, body) | Aggregation(_, parameters, body) if _quantifies_choices(model, node):

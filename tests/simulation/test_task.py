@@ -168,7 +168,7 @@ def test_listing_too_many_outcomes_is_refused():
 
 
 def test_threads_share_a_task():
-    task = relrl.load("recon-3")
+    task = archived("competitions/IPPC2011/SysAdmin/MDP/instance1")
 
     def wander(seed):
         state = task.initial_state
