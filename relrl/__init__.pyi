@@ -19,6 +19,8 @@ from .experiments.runs import evaluate as evaluate
 from .experiments.runs import train as train
 from .model.atoms import Action as Action
 from .model.atoms import GroundAtom as GroundAtom
+from .planning.audit import Audit as Audit
+from .planning.audit import audit as audit
 from .planning.solution import Solution as Solution
 from .planning.solution import solve as solve
 from .reasoning.contexts import contexts as contexts

@@ -17,6 +17,8 @@ from relrl.simulation.randomness import below, uniform
 from relrl.simulation.stepping import World
 
 _MOST_VISITS = 2**30 - 1
+# Called rather than inlined, these two compile in half the time.
+_has_step, _take = kernel(episodes.has_step.py_func), kernel(episodes.take.py_func)
 
 
 @entry
@@ -24,13 +26,13 @@ def play(
     world: World, knowledge: World, bridge: Bridge, belief: Belief, log: Log, learns: bool, epsilon: float
 ) -> None:
     words = world.machine.words
-    while episodes.has_step(world, log):
+    while _has_step(world, log):
         choice = decide(world, knowledge, bridge, belief)
         if choice == NONE:
             return
         if epsilon and uniform(words) < epsilon * (1 - log.cursor[episodes.EPISODE] / len(log.returns)):
             choice = _random_choice(belief.network, belief.network.choices[choice].state, words)
-        reward = episodes.take(world, log, place_action(world, bridge, belief.network.choices[choice].action))
+        reward = _take(world, log, place_action(world, bridge, belief.network.choices[choice].action))
         if learns:
             _learn(belief, choice, reward, words, ops.STATE, stepping.is_over(world))
 

@@ -1,4 +1,4 @@
-"""Learning curves: the mean over runs, in a band of one standard deviation."""
+"""Learning curves: the mean over runs, in a band of one standard deviation or standard error."""
 
 from __future__ import annotations
 
@@ -23,7 +23,11 @@ _COLOURS = ("#000000", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#
 
 
 def plot_curves(
-    panels: Mapping[str, Curves], path: str | os.PathLike[str], y_label: str = "Return", window: int = 1
+    panels: Mapping[str, Curves],
+    path: str | os.PathLike[str],
+    y_label: str = "Return",
+    window: int = 1,
+    sem: bool = False,
 ) -> None:
     """A panel for each title, in which labels keep their colours. Each run is averaged over `window` episodes."""
     columns = min(_COLUMNS, len(panels))
@@ -35,16 +39,17 @@ def plot_curves(
             axes = figure.add_subplot(rows, columns, place, title=title, xlabel="Episode", ylabel=y_label)
             axes.grid(alpha=0.25)
             for label, runs in curves.items():
-                lines[label] = _band(axes, np.atleast_2d(runs), window, labels.index(label))
+                lines[label] = _band(axes, np.atleast_2d(runs), window, labels.index(label), sem)
         figure.legend(lines.values(), lines.keys(), loc="outside lower center", ncols=2 * columns, frameon=False)
 
 
-def _band(axes: Axes, runs: np.ndarray, window: int, number: int) -> Line2D:
+def _band(axes: Axes, runs: np.ndarray, window: int, number: int, sem: bool) -> Line2D:
     window = max(1, min(window, runs.shape[1]))
     shown = np.unique(np.linspace(window, runs.shape[1], _MOST_POINTS).astype(int))
     totals = np.cumsum(np.pad(runs, ((0, 0), (1, 0))), axis=1)
     smooth = (totals[:, shown] - totals[:, shown - window]) / window
     mean, deviation, episodes = smooth.mean(axis=0), smooth.std(axis=0, ddof=len(runs) > 1), shown - (window - 1) / 2
+    deviation /= np.sqrt(len(runs)) if sem else 1
     colour, style = _COLOURS[number % len(_COLOURS)], ("-", "--", ":")[number // len(_COLOURS) % 3]
     axes.fill_between(episodes, mean - deviation, mean + deviation, color=colour, alpha=0.12, linewidth=0)
     return axes.plot(episodes, mean, style, color=colour, linewidth=1.5)[0]

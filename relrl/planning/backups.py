@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from relrl.planning.belief import BEST_OUTCOME, INTERVAL, NONE, SHAPED, Network
+from relrl.planning.belief import BEST_OUTCOME, INTERVAL, NONE, SHAPED, UNINFORMED, Network
 from relrl.planning.trees import maximise
 from relrl.simulation.jit import inline, kernel
 
@@ -40,7 +40,8 @@ def _rate(network: Network, rules: Any, choice: Any, own_value: float) -> tuple[
         if rules.optimism != BEST_OUTCOME and rules.optimism != INTERVAL:
             return _by_potential(network, rules, choice), True, False
         weigh(network, rules, choice, own_value)
-    total, staying, unseen = choice.reward - rules.toll, 0.0, rules.floor
+    total, staying = choice.reward - rules.toll, 0.0
+    unseen = rules.ceiling if rules.optimism == UNINFORMED else rules.floor
     idle, may_idle, number = choice.reward == 0, False, choice.first_edge
     while number:
         edge = network.edges[number]
@@ -66,7 +67,7 @@ def _repeated(rules: Any, total: float, staying: float) -> float:
     leaving = 1 - rules.discount * staying
     if leaving > 1e-12:
         return total / leaving
-    return rules.ceiling if total > 0 else rules.floor
+    return rules.ceiling if total > 0 else rules.floor if total < 0 else 0.0
 
 
 @inline

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
+from relrl import limits
 from relrl.planning.mdp import STOP, Mdp, state_count, transitions
 from relrl.simulation.jit import entry, kernel
 
-_LARGEST_DENSE = 128
+_SMALL_BLOCK = 128
+_CHEAP_ELIMINATION = 2e8
 _KRYLOV_STEPS = 400
-_RESIDUAL = 1e-14
-_LEAK, _GAIN = _LARGEST_DENSE, _LARGEST_DENSE + 1
-"""The dense system's last two columns: the chance of leaving the block, and the reward with what leaving is worth."""
+_ERROR = 1e-10
+_LEAK, _GAIN = -2, -1
+"""After a row's band come the chance of leaving the block, and the reward with what leaving is worth."""
 
 
 class _Blocks(NamedTuple):
@@ -28,14 +32,20 @@ class _Blocks(NamedTuple):
 
 def evaluate_policy(mdp: Mdp, policy: np.ndarray, values: np.ndarray) -> np.ndarray | None:
     """Overwrites the values of the states that do not stop. If the policy never leaves some block, gives that."""
-    blocks, dense = _blocks(mdp, policy), np.zeros((_LARGEST_DENSE, _GAIN + 1))
-    block = 0
-    while (block := _solve_small_blocks(mdp, policy, blocks, block, dense, values)) < len(blocks.starts) - 1:
+    blocks, band = _blocks(mdp, policy), _new_band(_SMALL_BLOCK, _SMALL_BLOCK)
+    block, count = 0, len(blocks.starts) - 1
+    while (block := _solve_blocks(mdp, policy, blocks, block, count, band, values)) < count:
         states = blocks.order[blocks.starts[block] : blocks.starts[block + 1]]
-        if len(states) <= _LARGEST_DENSE or not _solve_large_block(mdp, policy[states], states, values):
+        if len(states) <= _SMALL_BLOCK or not _solve_large_block(mdp, policy, blocks, block, values):
             return states
         block += 1
     return None
+
+
+def _new_band(size: int, reach: int) -> np.ndarray:
+    """Row r holds column c at place `c - r + reach`."""
+    limits.TRANSITIONS.check(size * (2 * reach + 3), "Evaluating a policy that takes very long to end")
+    return np.zeros((size, 2 * reach + 3))
 
 
 def _blocks(mdp: Mdp, policy: np.ndarray) -> _Blocks:
@@ -50,77 +60,107 @@ def _blocks(mdp: Mdp, policy: np.ndarray) -> _Blocks:
     return _Blocks(order, np.append(0, np.cumsum(np.bincount(labels))), places)
 
 
-def _solve_large_block(mdp: Mdp, choices: np.ndarray, states: np.ndarray, values: np.ndarray) -> bool:
-    """A Krylov method suits chains that mix fast, whose factors would be dense; factorising suits the others."""
-    rows = transitions(mdp)[choices]
+def _solve_large_block(mdp: Mdp, policy: np.ndarray, blocks: _Blocks, block: int, values: np.ndarray) -> bool:
+    """Elimination is always accurate. Where it is slow, other methods are tried first."""
+    start, stop = blocks.starts[block : block + 2]
+    states = blocks.order[start:stop].copy()
+    rows = transitions(mdp)[policy[states]]
     within = rows[:, states]
     if mdp.discount == 1 and within.nnz == rows.nnz:
         return False
-    guess, values[states] = values[states], 0
-    gains = mdp.rewards[choices] + mdp.discount * (rows @ values)
-    system = sparse.eye_array(len(states), format="csr") - mdp.discount * within
-    with np.errstate(all="ignore"):
-        for _ in range(2):
-            guess = guess + linalg.bicgstab(system, gains - system @ guess, rtol=1e-10, maxiter=_KRYLOV_STEPS)[0]
-        is_exact = np.abs(gains - system @ guess).max() <= _RESIDUAL * np.abs(guess).max() < np.inf
-    values[states] = guess if is_exact else linalg.spsolve(system.tocsc(), gains)
-    return True
+    blocks.order[start:stop] = states[csgraph.reverse_cuthill_mckee(within + within.T, symmetric_mode=True)]
+    blocks.places[blocks.order[start:stop]] = np.arange(start, stop)
+    sources, targets = (blocks.places[states[ends]] for ends in within.tocoo().coords)
+    reach = int(np.abs(sources - targets).max())
+    if len(states) * reach**2 > _CHEAP_ELIMINATION:
+        values[states] = 0
+        gains = mdp.rewards[policy[states]] + mdp.discount * (rows @ values)
+        system = sparse.eye_array(len(states), format="csr") - mdp.discount * within
+        for method in (_krylov, _factors):
+            with suppress(RuntimeError), np.errstate(all="ignore"):  # SuperLU's word for a singular matrix
+                if (found := _certified(system, gains, method(system))) is not None:
+                    values[states] = found
+                    return True
+    return _solve_blocks(mdp, policy, blocks, block, block + 1, _new_band(len(states), reach), values) > block
+
+
+def _krylov(system: sparse.csr_array) -> Callable[[np.ndarray], np.ndarray]:
+    return lambda right: linalg.bicgstab(system, right, rtol=1e-9, maxiter=_KRYLOV_STEPS)[0]
+
+
+def _factors(system: sparse.csr_array) -> Callable[[np.ndarray], np.ndarray]:
+    return linalg.splu(system.tocsc()).solve
+
+
+def _certified(
+    system: sparse.csr_array, gains: np.ndarray, solve: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray | None:
+    """A solution's error is at most its residual times the expected steps in the block, which are solved for too."""
+    steps = solve(np.ones(len(gains)))
+    if not (steps.min() > 0 and (system @ steps).min() > 0.5):
+        return None
+    found = solve(gains)
+    found += solve(gains - system @ found)
+    error = 2 * steps.max() * np.abs(gains - system @ found).max()
+    return found if error <= _ERROR * np.abs(found).max() < np.inf else None
 
 
 @entry
-def _solve_small_blocks(
-    mdp: Mdp, policy: np.ndarray, blocks: _Blocks, first: int, dense: np.ndarray, values: np.ndarray
+def _solve_blocks(
+    mdp: Mdp, policy: np.ndarray, blocks: _Blocks, first: int, stop: int, band: np.ndarray, values: np.ndarray
 ) -> int:
-    """Solves blocks from `first` on, and gives the next that is large or has no way out."""
-    for block in range(first, len(blocks.starts) - 1):
+    """Solves the blocks from `first` up to `stop`, or up to one that is too large or has no way out, and gives that."""
+    reach = (band.shape[1] - 3) // 2
+    for block in range(first, stop):
         start, size = blocks.starts[block], blocks.starts[block + 1] - blocks.starts[block]
         if policy[blocks.order[start]] == STOP:
             continue
-        if size > _LARGEST_DENSE:
+        if size > len(band):
             return block
         for row in range(size):
-            _write_equation(mdp, policy[blocks.order[start + row]], blocks.places, start, size, dense[row], values)
-        if not _eliminate(dense, size):
+            for column in range(max(0, row - reach), min(size, row + reach + 1)):
+                band[row, column - row + reach] = 0
+            choice = policy[blocks.order[start + row]]
+            _write_equation(mdp, choice, blocks.places, start, reach - row, band[row], values)
+        if not _eliminate(band, size, reach):
             return block
         for row in range(size):
-            total = dense[row, _GAIN]
-            for column in range(row):
-                total += dense[row, column] * values[blocks.order[start + column]]
-            values[blocks.order[start + row]] = total / dense[row, row]
-    return len(blocks.starts) - 1
+            total = band[row, _GAIN]
+            for column in range(max(0, row - reach), row):
+                total += band[row, column - row + reach] * values[blocks.order[start + column]]
+            values[blocks.order[start + row]] = total / band[row, reach]
+    return stop
 
 
 @kernel
 def _write_equation(
-    mdp: Mdp, choice: int, places: np.ndarray, start: int, size: int, row: np.ndarray, values: np.ndarray
+    mdp: Mdp, choice: int, places: np.ndarray, start: int, shift: int, row: np.ndarray, values: np.ndarray
 ) -> None:
-    for column in range(size):
-        row[column] = 0
     row[_LEAK], row[_GAIN] = 1 - mdp.discount, mdp.rewards[choice]
     for edge in range(mdp.first_edge[choice], mdp.first_edge[choice + 1]):
         target, weight = mdp.targets[edge], mdp.discount * mdp.probabilities[edge]
         if places[target] >= start:
-            row[places[target] - start] += weight
+            row[places[target] - start + shift] += weight
         else:
             row[_LEAK] += weight
             row[_GAIN] += weight * values[target]
 
 
 @kernel
-def _eliminate(dense: np.ndarray, size: int) -> bool:
+def _eliminate(band: np.ndarray, size: int, reach: int) -> bool:
     """Grassmann, Taksar and Heyman's elimination, which never subtracts and so keeps tiny probabilities exact."""
     for pivot in range(size - 1, -1, -1):
-        leaving = dense[pivot, _LEAK]
-        for column in range(pivot):
-            leaving += dense[pivot, column]
+        first, leaving = max(0, pivot - reach), band[pivot, _LEAK]
+        for column in range(first, pivot):
+            leaving += band[pivot, column - pivot + reach]
         if leaving == 0:
             return False
-        dense[pivot, pivot] = leaving
-        for row in range(pivot):
-            share = dense[row, pivot] / leaving
+        band[pivot, reach] = leaving
+        for row in range(first, pivot):
+            share = band[row, pivot - row + reach] / leaving
             if share:
-                for column in range(pivot):
-                    dense[row, column] += share * dense[pivot, column]
-                dense[row, _LEAK] += share * dense[pivot, _LEAK]
-                dense[row, _GAIN] += share * dense[pivot, _GAIN]
+                for column in range(first, pivot):
+                    band[row, column - row + reach] += share * band[pivot, column - pivot + reach]
+                band[row, _LEAK] += share * band[pivot, _LEAK]
+                band[row, _GAIN] += share * band[pivot, _GAIN]
     return True

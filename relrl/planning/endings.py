@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from relrl.planning.mdp import STOP, Mdp, owners, state_count
-from relrl.simulation.jit import entry
+from relrl.simulation.jit import entry, inline
 
 
 class Reverse(NamedTuple):
@@ -32,11 +32,11 @@ def idle_choices(mdp: Mdp, into: Reverse) -> np.ndarray:
     return free
 
 
-def stopping_policy(into: Reverse, allowed: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def stopping_policy(mdp: Mdp, into: Reverse, allowed: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A policy that is sure to reach a stop, and the states from which it is. Bars the choices that risk otherwise."""
     while True:
         policy, reached = np.full(len(stops), STOP, np.int32), stops.copy()
-        _attract(into, allowed, reached, _queue(stops), int(stops.sum()), policy)
+        _attract(mdp, into, allowed, reached, _queue(stops), int(stops.sum()), policy)
         if reached[into.owners[allowed]].all() and not _keep_closed(into, allowed, stops):
             return policy, reached
         allowed &= reached[into.owners]
@@ -71,7 +71,7 @@ def _bar(into: Reverse, allowed: np.ndarray, options: np.ndarray, queue: np.ndar
 
 @entry
 def _attract(
-    into: Reverse, allowed: np.ndarray, reached: np.ndarray, queue: np.ndarray, end: int, policy: np.ndarray
+    mdp: Mdp, into: Reverse, allowed: np.ndarray, reached: np.ndarray, queue: np.ndarray, end: int, policy: np.ndarray
 ) -> None:
     head = 0
     while head < end:
@@ -79,6 +79,20 @@ def _attract(
             choice = into.choices[place]
             state = into.owners[choice]
             if allowed[choice] and not reached[state]:
-                reached[state], policy[state], queue[end] = True, choice, state
+                policy[state] = _likeliest_to_arrive(mdp, state, allowed, reached)
+                reached[state], queue[end] = True, state
                 end += 1
         head += 1
+
+
+@inline
+def _likeliest_to_arrive(mdp: Mdp, state: int, allowed: np.ndarray, reached: np.ndarray) -> int:
+    """Any choice that may arrive is sure to stop in the end, but a poor one can take longer than a double can count."""
+    best, highest = STOP, -1.0
+    for choice in range(mdp.first_choice[state], mdp.first_choice[state + 1]):
+        chance = 0.0
+        for edge in range(mdp.first_edge[choice], mdp.first_edge[choice + 1]):
+            chance += mdp.probabilities[edge] * reached[mdp.targets[edge]]
+        if allowed[choice] and chance > highest:
+            best, highest = choice, chance
+    return best

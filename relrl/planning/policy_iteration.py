@@ -32,7 +32,7 @@ def optimal_values(mdp: Mdp) -> tuple[np.ndarray, np.ndarray]:
         return _iterate(mdp, allowed, policy), policy
     into = reverse(mdp)
     stops[into.owners[idle_choices(mdp, into)]] = True
-    policy, sure = stopping_policy(into, allowed, stops)
+    policy, sure = stopping_policy(mdp, into, allowed, stops)
     if not sure.all() and mdp.rewards.max() > 0:
         # A state that cannot stop may still gain for ever, which shows once every state is allowed to stop.
         _iterate(mdp, np.ones_like(allowed), np.full_like(policy, STOP))

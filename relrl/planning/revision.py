@@ -9,7 +9,7 @@ from relrl.planning.belief import NONE, Network
 from relrl.simulation.jit import inline, kernel
 
 PATIENCE = 24
-"""How often a value may fall in one revision before the fall is taken to have no near end."""
+"""How often a value may fall by half a step's cost in one revision before the fall is taken to have no near end."""
 
 
 @inline
@@ -34,7 +34,7 @@ def revise(network: Network, rules: Any, agenda: Any) -> None:
         value, idle = back_up(network, rules, number)
         scale = min(abs(value), value - rules.floor)
         if abs(value - state.value) > rules.tolerance + rules.relative * scale or idle != state.idle:
-            fell, only_fell = value < state.value, value < state.value and idle == state.idle
+            fell, only_fell = value < state.value - rules.least_cost / 2, value < state.value and idle == state.idle
             state.value, state.idle = value, idle
             _alert_predecessors(network, agenda, number, only_fell)
             if fell:

@@ -14,7 +14,7 @@ from relrl.simulation.task import Task
 
 _ENDLESS = 1e5
 """Steps at the worst reward that stand in for a cost without end."""
-_PRECISION = 1e-3
+_PRECISION = 1e-2
 _TOLL = 1e-7
 _ROUNDING = 1e-12
 
@@ -26,6 +26,7 @@ class ValueRange(NamedTuple):
     floor: float
     ceiling: float
     toll: float
+    least_cost: float
     tolerance: float
     relative: float
 
@@ -42,12 +43,12 @@ def value_range(task: Task, rewards: tuple[float, float], gamma: float | None, v
     floor = min(low if low > -math.inf else -unit * _ENDLESS, 0) * endless + min(goal, 0)
     rounding = _ROUNDING * max(ceiling - floor, unit)
     if discount < 1:
-        return ValueRange(discount, floor, ceiling, 0, rounding, _PRECISION * (1 - discount))
+        return ValueRange(discount, floor, ceiling, 0, 0, rounding, _PRECISION / 10 * (1 - discount))
     if high < 0:
-        return ValueRange(1, floor, ceiling, 0, max(-high * _PRECISION, rounding), 0)
+        return ValueRange(1, floor, ceiling, 0, -high, max(-high * _PRECISION, rounding), 0)
     # Where steps can be free, a toll makes a cycle lose its value, and makes the shorter of two equal ways the better.
     toll = max(_TOLL * unit, rounding)
-    return ValueRange(1, floor, ceiling, toll, toll / 4, 0)
+    return ValueRange(1, floor, ceiling, toll, toll, toll / 4, 0)
 
 
 def reward_range(task: Task, knowledge: Task) -> tuple[float, float]:
