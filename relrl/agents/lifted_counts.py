@@ -71,10 +71,8 @@ def _count(belief: Belief, choice: Any, edge: int, label: int) -> bool:
         branch.trials += network.edges[edge].tally // _DRAW
         branch.hits += network.edges[edge].tally % _DRAW
         if branch.trials > branch.due:
-            branch.due, prior = (
-                branch.trials + branch.trials // 4,
-                belief.point_branches[belief.labels[label].point, taken],
-            )
+            branch.due = branch.trials + branch.trials // 4
+            prior = belief.point_branches[belief.labels[label].point, taken]
             mean, radius = branch.hits / branch.trials, belief.rules[0].surprise / branch.trials
             branch.low = min(max(confidence_bound(mean, radius, 0.0), prior.low), prior.high)
             branch.high = max(min(confidence_bound(mean, radius, 1.0), prior.high), prior.low)
@@ -84,7 +82,7 @@ def _count(belief: Belief, choice: Any, edge: int, label: int) -> bool:
 
 @kernel
 def confidence_bound(mean: float, radius: float, extreme: float) -> float:
-    """The probability nearest to `extreme`, 0 or 1, whose Kullback-Leibler divergence from the mean is within the radius."""
+    """The probability nearest to `extreme`, 0 or 1, whose KL divergence from the mean is within the radius."""
     inside, outside = mean, extreme
     for _ in range(_BISECTIONS if mean != extreme else 0):
         middle = (inside + outside) / 2

@@ -19,7 +19,7 @@ from relrl.simulation.task import Task
 
 
 class BranchEstimate(NamedTuple):
-    """A branch, by its place in a choice point of an action schema or a fluent: it was taken `hits` times in `trials`."""
+    """A branch, by its place in a choice point of an action schema or fluent, taken `hits` times in `trials`."""
 
     owner: str
     branch: int

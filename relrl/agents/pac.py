@@ -57,7 +57,7 @@ class RmaxAgent(ModelBasedAgent):
 
 
 class MbieAgent(ModelBasedAgent):
-    """MBIE-EB: trusts its counts after one try, plus a bonus of β/√n for the first `m_b` tries, or with None for ever."""
+    """MBIE-EB: trusts its counts after one try, plus a bonus of β/√n for the first `m_b` tries (None: for ever)."""
 
     def __init__(
         self,

@@ -1,5 +1,7 @@
 """The episode loop of the model-based agents: plan from the state in hand, act, count what happened."""
 
+from inspect import unwrap
+
 import numpy as np
 
 from relrl.agents.lifted_counts import learn_lifted
@@ -18,7 +20,7 @@ from relrl.simulation.stepping import World
 
 _MOST_VISITS = 2**30 - 1
 # Called rather than inlined, these two compile in half the time.
-_has_step, _take = kernel(episodes.has_step.py_func), kernel(episodes.take.py_func)
+_has_step, _take = kernel(unwrap(episodes.has_step)), kernel(unwrap(episodes.take))
 
 
 @entry

@@ -106,12 +106,12 @@ def reproduce(
         return [np.array(found[start : start + len(seeds)]) for start in range(0, len(found), len(seeds))]
 
     grid = [] if quick else list(itertools.starmap(_Tuning, itertools.product(_BETAS, _BONUS_VISITS)))
-    trials = [(*curve, tuning) for curve in curves if curve[1].name in _BONUS_AGENTS for tuning in grid]
+    trials = [(maze, method, tuning) for maze, method in curves if method.name in _BONUS_AGENTS for tuning in grid]
     scores = dict(
         zip(trials, (x.sum(axis=1).mean() for x in play(trials, range(count, count + 2), "tuning")), strict=True)
     )
     tuned = {trial[:2]: trial[2] for trial in sorted(scores, key=scores.__getitem__)}
-    chosen = [(*curve, tuned.get(curve, _Tuning())) for curve in curves]
+    chosen = [(maze, method, tuned.get((maze, method), _Tuning())) for maze, method in curves]
     returns = dict(zip(curves, play(chosen, range(count), "PAC-MDP runs"), strict=True))
     tuning = (
         (maze, x.label, *given, round(optima[maze] * lengths[maze] - score))

@@ -33,7 +33,7 @@ _PROBE = 1e-6
 
 
 class Counterexample(NamedTuple):
-    """A reachable state whose `value` in the model is below its `optimal` one, with those of its actions that are known."""
+    """A reachable state whose `value` in the model is below its `optimal` one, with its known actions."""
 
     state: State
     value: float
@@ -117,7 +117,7 @@ class _Game:
         )
 
     def _worse_known_set(self, known: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """A cycle without reward ties with the value that it loses. Lowering its states a little shows where one can be forced."""
+        """A cycle without reward ties with the value that it loses. Lowering its states shows where one is forced."""
         trapped = (values > 2 * _PROBE * self._scale) & (self._rules["discount"] == 1)
         while True:
             probe = values - _PROBE * self._scale * trapped

@@ -85,7 +85,7 @@ def _by_potential(network: Network, rules: Any, choice: Any) -> float:
 
 @inline
 def weigh(network: Network, rules: Any, choice: Any, own_value: float) -> None:
-    """Gives an unknown choice the most hopeful weights that the knowledge allows, and the reward that goes with them."""
+    """Gives an unknown choice the most hopeful weights that the knowledge allows, and the matching reward."""
     best, highest, number = 0, -np.inf, choice.first_edge
     while number:
         edge = network.edges[number]

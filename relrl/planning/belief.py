@@ -32,7 +32,7 @@ STATE = _record(
 CHOICE = _record("value reward reward_sum samples", "state action first_edge tree visits due", "known barred")
 """`samples` is the visits with any pseudo-counts. The estimate is brought up to date when the visits reach `due`."""
 EDGE = _record("weight reward count", "target source choice next next_into tally", "foreseen")
-"""`weight` is the probability that planning uses, and `reward` is what the knowledge says, if it has `foreseen` this."""
+"""`weight` is the probability that planning uses. `reward` is what the knowledge says, if it has `foreseen` this."""
 NODE = _record("worth share", "label size edge source next_use tally")
 """A choice's draws form a tree, stored parents first. A leaf has an edge, and NONE for its label."""
 LABEL = _record("", "point branches first_use stamp", "hidden")

@@ -42,7 +42,9 @@ class Guide:
         self.bridge = self._bridge()
         program = self.engine.program
         problem = repr((task.domain, task.name, task.model.facts)).encode()
-        self.digest = hashlib.sha256(b"".join([problem, program.code.instructions, program.frame])).hexdigest()
+        self.digest = hashlib.sha256(
+            b"".join([problem, program.code.instructions.tobytes(), program.frame.tobytes()])
+        ).hexdigest()
         """The same for a task that is loaded again."""
 
     def _bridge(self) -> Bridge:

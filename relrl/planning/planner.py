@@ -63,7 +63,7 @@ class Planner:
         return Belief(network, *tables, labels, points, bounds, _filled(records.RULES, rules), agenda, new_walk(), path)
 
     def run(self, kernel: Callable[..., Any], world: World, *more: Any) -> Any:
-        """One slice of a kernel that plans. Its first arguments are the world, the knowledge, the bridge and the belief."""
+        """One slice of a kernel that plans. Its first arguments are the world, knowledge, bridge and belief."""
         belief = self.belief = belief_with_room(self.belief)
         agenda, subject = belief.agenda[0], f"The agent's model of '{self.guide.knowledge.name}'"
         check_states(belief.table, subject)

@@ -68,7 +68,7 @@ def _note_fall(network: Network, rules: Any, agenda: Any, number: int) -> None:
 
 @kernel
 def _drop(network: Network, rules: Any, agenda: Any) -> None:
-    """States on a cycle hold each other up, and would sink by one step's cost a round. From the floor, they rise at once."""
+    """States on a cycle hold each other up, and sink by one step's cost a round. From the floor they rise at once."""
     number = agenda.fallen
     while number != NONE:
         state = network.states[number]

@@ -9,7 +9,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from relrl.errors import InputError
 from relrl.grounding.instructions import MOST_BRANCHES
@@ -31,7 +31,7 @@ from relrl.model.simplification import conjunction
 from relrl.model.traversal import Node, bound_by, children, descendants, free_variables, map_children
 from relrl.reasoning.knowledge import blurred, branches_kept, dependents, either_way, mentions
 
-_ANY = Constant(0)
+_ANY: Expression = Constant(0)
 
 
 class Point(NamedTuple):
@@ -99,7 +99,7 @@ class _Labeller:
         return Atom(name, tuple(Variable(x.name) for x in scope))
 
     def _effect(self, owner: str, effect: Effect, scope: Sequence[Parameter], tests: Sequence[Expression]) -> Effect:
-        """The `tests` of enclosing branches move inside known conditions, so that a draw that cannot matter is not made."""
+        """The `tests` of enclosing branches move inside known conditions, so that no needless draw is made."""
         match effect:
             case OneOf(_, effects) if self._method:
                 kept = self._kept[effect]
@@ -120,7 +120,7 @@ class _Labeller:
         return When(conjunction(tests), self._effect(owner, effect, scope, ())) if tests else effect
 
     def _expression(self, owner: str, node: Any, scope: Sequence[Parameter]) -> Any:
-        inner = map_children(node, lambda child: self._expression(owner, child, (*scope, *bound_by(node))))
+        inner: Any = map_children(node, lambda child: self._expression(owner, child, (*scope, *bound_by(node))))
         if not isinstance(node, Pick | Draw) or (isinstance(node, Draw) and node.distribution != "Bernoulli"):
             return inner
         count, declared = (len(node.objects),) * 2 if isinstance(node, Pick) else (2, 1)
@@ -131,7 +131,9 @@ class _Labeller:
             # The other branch is never taken. It keeps actions apart whose likeliest outcomes are the same.
             branch = self._branch(Point(owner, (0, 1), 0), condition, scope)
             return Conditional(
-                apply("==", branch, 0), blurred(inner, kept, "fsa"), _outcome(inner, range(count), branch)
+                apply("==", branch, 0),
+                cast(Expression, blurred(inner, kept, "fsa")),
+                _outcome(inner, range(count), branch),
             )
         if len(kept) == 1:
             return blurred(inner, kept, "ao")
