@@ -51,6 +51,10 @@ class MixedAgent(TdAgent):
         return self.first_order.contexts
 
     @property
+    def feature_count(self) -> int:
+        return self.first_order.feature_count + self.ground.feature_count
+
+    @property
     def lattice(self) -> networkx.DiGraph:
         """The first-order part's. The other is `ground.lattice`."""
         return self.first_order.lattice

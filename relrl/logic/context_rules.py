@@ -16,7 +16,11 @@ from relrl.logic.spelling import Spelling
 from relrl.model.atoms import GroundAtom
 from relrl.model.declarations import Kind, Model
 
-_ARITIES = range(1, 7)
+_QUESTION = "".join(
+    f"answer({variables}) :- context({variables}). #defined context/{arity}."
+    for arity in range(1, 7)
+    for variables in [",".join(f"X{n}" for n in range(arity))]
+)
 _COMMENT = re.compile(r"%\*.*?\*%|%[^\n]*", re.DOTALL)
 
 
@@ -38,11 +42,7 @@ class Program(NamedTuple):
 
 def derived(model: Model, facts: str, rules: str, path: str) -> set[GroundAtom]:
     """The `context` atoms of any answer set. clingo runs under its limits, and errors point into the rules."""
-    heads = [",".join(f"X{n}" for n in range(arity)) for arity in _ARITIES]
-    question = "".join(
-        f"\n#defined context/{n}. answer({x}) :- context({x})." for n, x in zip(_ARITIES, heads, strict=True)
-    )
-    return {GroundAtom("context", objects) for objects in answers(model, facts, rules + question, path, cautious=False)}
+    return {GroundAtom("context", x) for x in answers(model, facts, rules, path, cautious=False, ours=_QUESTION)}
 
 
 def ground(model: Model, state_atoms: Sequence[GroundAtom], rules: str, path: str) -> Program:
@@ -58,6 +58,8 @@ def ground(model: Model, state_atoms: Sequence[GroundAtom], rules: str, path: st
     control.add(statics + "".join(f"#external {text}." for text in inputs))
     control.add(rules)
     control.ground()
+    if not observer.is_definite:
+        raise InputError("a context's rules must have one answer set a state: no choices, and no constraints.")
     numbers = {text: atom.literal for text in inputs if (atom := control.symbolic_atoms[clingo.parse_term(text)])}
     outputs = {}
     for wanted in sorted(possible):
@@ -80,14 +82,16 @@ def _check_vocabulary(model: Model, spelling: Spelling, rules: str) -> None:
 class _Observer(clingo.Observer):
     def __init__(self) -> None:
         self.rules: dict[int, list[Rule]] = defaultdict(list)
+        self.is_definite = True
 
     def rule(self, choice: bool, head: Sequence[int], body: Sequence[int]) -> None:
         self.weight_rule(choice, head, len(body), [(literal, 1) for literal in body])
 
     def weight_rule(self, choice: bool, head: Sequence[int], lower_bound: int, body: Sequence[tuple[int, int]]) -> None:
         if choice or len(head) != 1:
-            raise InputError("a context's rules must have one answer set a state: no choices, and no constraints.")
-        self.rules[head[0]].append(Rule(head[0], lower_bound, list(body)))
+            self.is_definite = False
+        else:
+            self.rules[head[0]].append(Rule(head[0], lower_bound, list(body)))
 
 
 def _strata(rules: dict[int, list[Rule]], outputs: Sequence[int]) -> Iterator[list[Rule]]:

@@ -22,12 +22,12 @@ _NAME = re.compile(r"_*[a-z][\w']*")
 _COMMENT_OR_STRING = re.compile(r'%\*.*?\*%|%[^\n]*|"(?:\\.|[^"\\\n])*"', re.DOTALL)
 
 
-def answers(model: Model, facts: str, program: str, path: str, cautious: bool) -> list[tuple[Any, ...]]:
-    """The arguments of `answer` in some optimal answer set, or if `cautious` in all."""
+def answers(model: Model, facts: str, program: str, path: str, cautious: bool, ours: str = "") -> list[tuple[Any, ...]]:
+    """The arguments of `answer` in some optimal answer set, or if `cautious` in all. `ours` holds further rules."""
     spelling, source = Spelling(model), _Source(program, path)
     source.check_characters()
     options = [f"--enum-mode={'cautious' if cautious else 'brave'}", "--opt-mode=optN"]
-    request = Request(source.text, facts, options, max_atoms=limits.ASP_ANSWERS.value, show="answer")
+    request = Request(source.text, facts + ours, options, max_atoms=limits.ASP_ANSWERS.value, show="answer")
     reply = solve_within_limits(request, "The query")
     known = signatures(model, spelling)
     errors = [error for message in reply.messages if (error := source.error(message, known, reply.failed))]
@@ -35,7 +35,7 @@ def answers(model: Model, facts: str, program: str, path: str, cautious: bool) -
         raise InputError(errors[0].message, errors[0].position, errors[1:])
     if reply.overflow:
         raise limits.ASP_ANSWERS.error("The query")
-    if not re.search(r"\banswer\b", source.code):
+    if not re.search(r"\banswer\b", source.code + ours):
         raise InputError(
             "the query never derives 'answer'. Write a rule such as: answer(X) :- ...", source.position(1, 1, 1)
         )

@@ -26,6 +26,7 @@ ContextLike: TypeAlias = str | os.PathLike[str] | Mapping[str, str] | Iterable[s
 _NEEDS = {
     "location": "no state fluent moves while staying true of exactly one object or tuple",
     "goal": "neither its goal, its termination nor its reward singles out atoms with arguments",
+    "named": "'{}' is not a state fluent that can be true of an object",
     "rules": "no state makes its rules derive context(...) of an object that features speak of",
 }
 _INFERRED = ("location", "goal")
@@ -113,7 +114,7 @@ def granted(task: Task, wanted: Sequence[Wish] | None) -> list[Context]:
             shared = ", ".join(sorted(set(rival.variables) & set(context.variables)))
             raise InputError(f"the contexts {rival} and {context} conflict: both bind {shared}. Use one of them.")
         elif wanted is not None:
-            cause = f"no state makes '{wish.fluent}' true of an object" if wish.fluent else _NEEDS[wish.kind]
+            cause = _NEEDS["named" if wish.fluent else wish.kind].format(wish.fluent)
             raise InputError(f"the {wish.kind} context does not apply to '{task.name}': {cause}.")
     return chosen
 
