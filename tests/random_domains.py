@@ -107,5 +107,6 @@ def random_ppddl(seed):
 
     action = "(:action {} :parameters (?x ?y) :precondition (or (link ?x ?y) C) :effect (and E E))"
     actions = [fill(action.format(name), 3, ("?x", "?y")) for name in ("one", "two")]
-    return f"""(define (domain test) (:constants a b) (:predicates (p ?x) (q ?x ?y) (r) (link ?x ?y)) {" ".join(actions)})
+    return f"""(define (domain test) (:constants a b) (:predicates (p ?x) (q ?x ?y) (r) (link ?x ?y))
+        {" ".join(actions)})
         (define (problem small) (:domain test) (:init (p b) (link a b)) (:goal (and (r) (q a b) (not (p b)))))"""

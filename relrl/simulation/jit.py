@@ -21,7 +21,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Kernels never allocate, so they can do without reference counts, which would cost more than their work.
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
 _ROOT = Path(__file__).parents[2]
-_IMPORT = re.compile(r"^from (relrl[\w.]*) import (\w*)", re.MULTILINE)
+_IMPORT = re.compile(r"^from (relrl[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 
 @cache
@@ -32,8 +32,9 @@ def _fingerprint(module: str) -> str:
     if path.is_file():
         source = path.read_text(encoding="utf-8")
         digest.update(source.encode())
-        for package, name in _IMPORT.findall(source):
-            digest.update((_fingerprint(package) + _fingerprint(f"{package}.{name}")).encode())
+        for package, names in _IMPORT.findall(source):
+            for imported in (package, *(f"{package}.{name}" for name in re.findall(r"\w+", names))):
+                digest.update(_fingerprint(imported).encode())
     return digest.hexdigest()[:12]
 
 
@@ -67,7 +68,8 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """A kernel so small or so hot that a call, which copies every array's header, would cost too much."""
-    return _compiled(function, no_cpython_wrapper=True, inline="always")
+    # LLVM does the inlining. numba's own types the body anew at each call site, which compiles a fifth slower.
+    return _compiled(function, no_cpython_wrapper=True, forceinline=True)
 
 
 def callback(function: Callable[..., Any], signature: Any) -> Any:

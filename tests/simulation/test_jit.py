@@ -12,7 +12,8 @@ def test_editing_a_callee_in_another_file_is_never_answered_from_the_cache(tmp_p
         Path(relrl.__file__).parent, tmp_path / "relrl", ignore=shutil.ignore_patterns("__pycache__")
     )
     source = "from relrl.simulation.jit import entry, kernel\n{}\n\n@{}\ndef {}():\n    return {}\n"
-    (package / "caller.py").write_text(source.format("from relrl.callee import inner", "entry", "outer", "inner()"))
+    imports = "from relrl import arguments, callee"
+    (package / "caller.py").write_text(source.format(imports, "entry", "outer", "callee.inner()"))
 
     def run(answer):
         (package / "callee.py").write_text(source.format("", "kernel", "inner", answer))
