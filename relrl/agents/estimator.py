@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,21 +15,34 @@ from relrl.errors import Error
 from relrl.features.approximation import Approximation, Parts
 from relrl.features.evaluation import View
 from relrl.features.packed import DIVERGED, UPDATES
+from relrl.features.snapshots import Snapshot
 from relrl.simulation.task import Task
+
+_XI_PER_REWARD = 0.75
+
+
+class Options(NamedTuple):
+    """The papers' settings, as the user gave them. The defaults did best over the four bundled domains."""
+
+    alpha: float = 0.1
+    gamma: float = 0.9
+    lam: float = 0.5
+    xi: float | None = None
+    max_features: int | None = None
+
+
+DEFAULT = Options()
 
 
 class Estimator:
     """`lay_out` makes the features from the first task, its actions' parts and `max_features`."""
 
-    def __init__(
-        self,
-        lay_out: Callable[[Task, Parts, int | None], Approximation],
-        settings: sarsa.Settings,
-        max_features: int | None,
-    ) -> None:
-        rates = (arguments.number(name, getattr(settings, name), 0, 1) for name in ("alpha", "gamma", "lam"))
-        self.settings = sarsa.Settings._make([*rates, arguments.number("xi", settings.xi, 0)])
-        self.max_features = None if max_features is None else arguments.whole("max_features", max_features)
+    def __init__(self, lay_out: Callable[[Task, Parts, int | None], Approximation], options: Options) -> None:
+        alpha, gamma, lam = (arguments.number(name, getattr(options, name), 0, 1) for name in ("alpha", "gamma", "lam"))
+        xi = None if options.xi is None else arguments.number("xi", options.xi, 0)
+        most = None if options.max_features is None else arguments.whole("max_features", options.max_features)
+        self.options = Options(alpha, gamma, lam, xi, most)
+        self._settings = sarsa.Settings(alpha, gamma, lam, xi or 0.0, _XI_PER_REWARD * (xi is None))
         self.features: Approximation | None = None
         self._lay_out, self._largest_reward = lay_out, np.zeros(1)
         self._views: weakref.WeakKeyDictionary[Task, View] = weakref.WeakKeyDictionary()
@@ -40,13 +53,22 @@ class Estimator:
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state, _views=weakref.WeakKeyDictionary())
 
+    def snapshot(self) -> dict[str, Any]:
+        self.require_sane()
+        features = self.features.snapshot() if self.features else None
+        return {"largest_reward": float(self._largest_reward[0]), "features": features}
+
+    def restore(self, snapshot: Snapshot, restored: Callable[[Snapshot], Approximation]) -> None:
+        self._largest_reward[0] = arguments.number("largest_reward", snapshot["largest_reward"], 0)
+        self.features = None if snapshot["features"] is None else restored(snapshot["features"])
+
     @property
     def has_learnt(self) -> bool:
         return bool(self.features and self.features.lattice.packed.counts[UPDATES])
 
     def new_memory(self, task: Task, repertoire: Repertoire) -> sarsa.Memory:
         """Readies the estimator for a task. If it refuses the task, it stays as it was."""
-        features = self.features or self._lay_out(task, repertoire.parts, self.max_features)
+        features = self.features or self._lay_out(task, repertoire.parts, self.options.max_features)
         if task not in self._views:
             self._views[task] = features.view(task, repertoire.parts)
         self.features = features
@@ -56,11 +78,11 @@ class Estimator:
         assert self.features
         self.features.lattice.make_room()
         packed, view = self.features.lattice.packed, self._views[task]
-        return sarsa.Learner(packed, view, memory, self.settings, self._largest_reward, acts.start, acts.stop, learns)
+        return sarsa.Learner(packed, view, memory, self._settings, self._largest_reward, acts.start, acts.stop, learns)
 
     def require_sane(self) -> None:
         if self.features and self.features.lattice.packed.counts[DIVERGED]:
-            alpha, gamma, lam, _ = self.settings
+            alpha, gamma, lam, *_ = self._settings
             raise Error(
                 f"the agent's weights diverged at alpha={alpha:g}, gamma={gamma:g} and lam={lam:g}. "
                 "Train a new agent with one of them lower."

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any, Self
 
-from relrl.agents.estimator import Estimator
+from relrl.agents.estimator import DEFAULT, Estimator, Options
 from relrl.agents.linear import LinearAgent
-from relrl.agents.sarsa import Settings
 from relrl.errors import InputError
 from relrl.features import evaluation
 from relrl.features.approximation import Parts
 from relrl.features.first_order import FirstOrderFeatures
+from relrl.features.snapshots import Snapshot, names
 from relrl.reasoning.contexts import Context, ContextLike, Wish, granted, wishes
 from relrl.simulation.task import Task
 
@@ -24,19 +25,20 @@ class FirstOrderAgent(LinearAgent):
     `context` is as for `relrl.contexts`; by default it is those that suit the first task. `substitution` selects among
     the groundings of the free variables: `"specific"` (Equation 11), `"optimistic"` (Equation 10) or `"any"` (OR).
     `xi` is the relevance at which a conjunction is added, while there are fewer than `max_features` features.
+    By default it is three quarters of the largest reward so far, so that the scale of rewards does not matter.
     """
 
     def __init__(
         self,
         context: ContextLike = None,
         *,
-        alpha: float = 0.1,
-        gamma: float = 0.9,
-        lam: float = 0.95,
-        xi: float = 3.0,
+        alpha: float = DEFAULT.alpha,
+        gamma: float = DEFAULT.gamma,
+        lam: float = DEFAULT.lam,
+        xi: float | None = None,
         max_features: int | None = None,
         free_variables: bool = True,
-        substitution: str = "specific",
+        substitution: str = "optimistic",
     ) -> None:
         if not isinstance(substitution, str) or substitution not in _SELECTIONS:
             raise InputError(f"substitution must be one of {', '.join(map(repr, _SELECTIONS))}, not {substitution!r}.")
@@ -45,10 +47,28 @@ class FirstOrderAgent(LinearAgent):
         wanted = wishes(context)
         if wanted and not free_variables:
             raise InputError("a context binds free variables, so it does not apply with free_variables=False.")
-        lay_out = (
-            partial(_lay_out, wanted, _SELECTIONS[substitution]) if free_variables else partial(_lay_out, [], None)
-        )
-        super().__init__(Estimator(lay_out, Settings(alpha, gamma, lam, xi), max_features))
+        self._wanted, self._substitution = wanted, substitution
+        self._selection = _SELECTIONS[substitution] if free_variables else None
+        lay_out = partial(_lay_out, wanted if free_variables else [], self._selection)
+        super().__init__(Estimator(lay_out, Options(alpha, gamma, lam, xi, max_features)))
+
+    def settings(self) -> dict[str, Any]:
+        """A context that was given as a file appears as the text of its rules."""
+        return {
+            "context": None if self._wanted is None else list(map(str, self._wanted)),
+            **super().settings(),
+            "free_variables": self._selection is not None,
+            "substitution": self._substitution,
+        }
+
+    @classmethod
+    def _from_settings(cls, settings: dict[str, Any]) -> Self:
+        """A saved context is text, even if it looks like the name of a file."""
+        texts = settings["context"]
+        return cls(**{**settings, "context": None if texts is None else list(map(Wish.parse, names(texts)))})
+
+    def _restored_features(self, snapshot: Snapshot) -> FirstOrderFeatures:
+        return FirstOrderFeatures.restored(self._selection, snapshot)
 
     @property
     def contexts(self) -> list[Context]:
@@ -59,4 +79,4 @@ class FirstOrderAgent(LinearAgent):
 def _lay_out(
     wanted: Sequence[Wish] | None, selection: int | None, task: Task, _: Parts, max_features: int | None
 ) -> FirstOrderFeatures:
-    return FirstOrderFeatures(task, granted(task, wanted), selection, max_features)
+    return FirstOrderFeatures.of(task, granted(task, wanted), selection, max_features)

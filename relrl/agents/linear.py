@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
+from abc import abstractmethod
+from typing import TYPE_CHECKING, Any, Self
 
 from relrl import arguments
 from relrl.agents.estimator import Estimator
-from relrl.agents.td import Role, TdAgent
+from relrl.agents.td import Role, TdAgent, episode_count
 from relrl.errors import PreconditionError
+from relrl.features.approximation import Approximation
 from relrl.features.explanation import Explanation, explain
+from relrl.features.snapshots import Snapshot
 
 if TYPE_CHECKING:
     import networkx
@@ -19,6 +22,26 @@ class LinearAgent(TdAgent):
     def __init__(self, estimator: Estimator) -> None:
         super().__init__(Role(estimator))
         self.estimator = estimator
+
+    def settings(self) -> dict[str, Any]:
+        return self.estimator.options._asdict()
+
+    def snapshot(self) -> dict[str, Any]:
+        return {"settings": self.settings(), "episodes": self.episodes} | self.estimator.snapshot()
+
+    @classmethod
+    def restored(cls, snapshot: dict[str, Any]) -> Self:
+        agent = cls._from_settings(snapshot["settings"])
+        agent.episodes = episode_count(snapshot)
+        agent.estimator.restore(snapshot, agent._restored_features)
+        return agent
+
+    @classmethod
+    def _from_settings(cls, settings: dict[str, Any]) -> Self:
+        return cls(**settings)
+
+    @abstractmethod
+    def _restored_features(self, snapshot: Snapshot) -> Approximation: ...
 
     @property
     def feature_count(self) -> int:

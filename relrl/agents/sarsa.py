@@ -27,10 +27,13 @@ _WILDEST_ERROR = 1e9
 
 
 class Settings(NamedTuple):
+    """A conjunction is added at a relevance of `xi`, plus `xi_per_reward` times the largest reward so far."""
+
     alpha: float
     gamma: float
     lam: float
     xi: float
+    xi_per_reward: float
 
 
 class Memory(NamedTuple):
@@ -80,8 +83,9 @@ def learn(learner: Learner, parts: np.ndarray, count: int, is_last: bool) -> Non
             return
         _mark_traces(memory, last)
         _follow_traces(packed, memory, settings.alpha * error, 0.0 if is_last else settings.gamma * settings.lam)
+        threshold = settings.xi + settings.xi_per_reward * learner.largest_reward[0]
         for slot in range(len(parts)):
-            discover(packed, memory.active[last, slot], memory.slots[last, slot].count, error, settings.xi)
+            discover(packed, memory.active[last, slot], memory.slots[last, slot].count, error, threshold)
     progress.last, progress.pending = following, not is_last
 
 

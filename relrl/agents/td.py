@@ -48,6 +48,10 @@ class _Session:
     expected: State | None = None
 
 
+def episode_count(snapshot: dict[str, Any]) -> int:
+    return min(arguments.whole("episodes", snapshot["episodes"]), FOREVER // 2)
+
+
 class TdAgent(Agent):
     def __init__(self, *roles: Role) -> None:
         self._roles = roles

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from relrl.features.evaluation import View
 from relrl.features.lattice import Lattice
@@ -21,3 +21,6 @@ class Approximation(Protocol):
 
     def view(self, task: Task, parts: Parts) -> View:
         """The task as these features see it, or an error that says why they cannot."""
+
+    def snapshot(self) -> dict[str, Any]:
+        """What the class's `restored` makes these features from again."""

@@ -3,13 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from relrl.errors import InputError
 from relrl.features.approximation import Parts
 from relrl.features.evaluation import View
 from relrl.features.lattice import Lattice
-from relrl.features.patterns import action_parameters, lifted_template, takes_object
+from relrl.features.patterns import Template, action_parameters, lifted_template, takes_object
 from relrl.features.signatures import declarations, require_same
+from relrl.features.snapshots import (
+    Snapshot,
+    lattice_snapshot,
+    names,
+    restored_lattice,
+    restored_template,
+    template_snapshot,
+)
 from relrl.features.thresholds import thresholds
 from relrl.features.views import Grounding, Part, build_view
 from relrl.logic.substitutions import substitutions
@@ -24,39 +34,73 @@ _IDLE = ""
 """The name of the no-op's template, which no action can have."""
 
 
+@dataclass
 class FirstOrderFeatures:
     """Laid out from the first task. Without a `selection` among substitutions, there are no free variables."""
 
-    def __init__(
-        self, task: Task, contexts: Sequence[Context], selection: int | None, max_features: int | None
-    ) -> None:
+    lattice: Lattice
+    contexts: Sequence[Context]
+    _selection: int | None
+    _templates: dict[str, Template]
+    _declarations: set[str]
+
+    @classmethod
+    def of(
+        cls, task: Task, contexts: Sequence[Context], selection: int | None, max_features: int | None
+    ) -> FirstOrderFeatures:
         model, cuts, free = task.model, thresholds(task), selection is not None
-        self.contexts, self._selection, self._declarations = contexts, selection, declarations(task)
-        self._templates = {
+        templates = {
             name: lifted_template(model, action_parameters(model, action), free, cuts)
             for name, action in task.vocabulary.actions.items()
         }
-        self._templates[_IDLE] = lifted_template(model, (), free, cuts)
-        groups = {str(NOOP): self._templates[_IDLE].patterns} if model.schemas is None else {}
+        templates[_IDLE] = lifted_template(model, (), free, cuts)
+        groups = {str(NOOP): templates[_IDLE].patterns} if model.schemas is None else {}
         for name in task.vocabulary.actions:
-            groups |= {self._group(model, name, value): self._templates[name].patterns for value in _values(task, name)}
-        self.lattice = Lattice(dict(groups), max_features)
+            template = templates[name]
+            groups |= {_group(model, name, template, value): template.patterns for value in _values(task, name)}
+        return cls(Lattice(dict(groups), max_features), contexts, selection, templates, declarations(task))
+
+    def snapshot(self) -> dict[str, Any]:
+        schemas = {id(template.patterns): name for name, template in self._templates.items()}
+        return {
+            "declarations": sorted(self._declarations),
+            "contexts": [context.snapshot() for context in self.contexts],
+            "templates": [{"schema": name} | template_snapshot(x) for name, x in self._templates.items()],
+            "actions": [[action, schemas[id(patterns)]] for action, patterns in self.lattice.groups.items()],
+            "lattice": lattice_snapshot(self.lattice),
+        }
+
+    @classmethod
+    def restored(cls, selection: int | None, snapshot: Snapshot) -> FirstOrderFeatures:
+        templates = {str(saved["schema"]): restored_template(saved) for saved in snapshot["templates"]}
+        groups = {str(action): templates[schema].patterns for action, schema in snapshot["actions"]}
+        lattice, contexts = restored_lattice(dict(groups), snapshot["lattice"]), snapshot["contexts"]
+        declared = set(names(snapshot["declarations"]))
+        return cls(lattice, [Context.restored(saved) for saved in contexts], selection, templates, declared)
 
     def view(self, task: Task, parts: Parts) -> View:
-        require_same(self._declarations, task)
+        require_same(self._declarations, self._templates.values(), task)
+        self._require_templates(task)
         groups = {name: number for number, name in enumerate(self.lattice.groups)}
         templates = {name: number for number, name in enumerate(self._templates)}
 
         def numbered(part: Action) -> Part:
-            if not part.settings:
-                return Part(0, templates[_IDLE])
-            ((atom, value),) = part.settings
-            if (group := self._group(task.model, atom.name, value)) not in groups:
+            schema, group, objects = _IDLE, str(NOOP), tuple[str, ...]()
+            for atom, value in part.settings:
+                schema, objects = atom.name, (*atom.arguments, str(value))
+                group = _group(task.model, schema, self._templates[schema], value)
+            if self.lattice.groups.get(group) is not self._templates[schema].patterns:
                 raise InputError(f"the agent has no features for {group}: its first task had no such action.")
-            return Part(groups[group], templates[atom.name], (*atom.arguments, str(value)))
+            return Part(groups[group], templates[schema], objects)
 
         ordered = list(self._templates.values())
         return build_view(task.ground.layout, self.lattice, ordered, list(map(numbered, parts)), self._grounding(task))
+
+    def _require_templates(self, task: Task) -> None:
+        """The same declarations give the same schemas, unless a saved agent was edited."""
+        arities = {name: len(action_parameters(task.model, x)) for name, x in task.vocabulary.actions.items()}
+        if {name: len(template.parameters) for name, template in self._templates.items()} != arities | {_IDLE: 0}:
+            raise InputError(f"the agent's action schemas are not those of '{task.domain}'.")
 
     def _grounding(self, task: Task) -> Grounding:
         if self._selection is None:
@@ -65,10 +109,11 @@ class FirstOrderFeatures:
         rows = substitutions(task.model, free_types(task.model), [context.anchors for context in contexts], None)
         return Grounding(contexts, rows, self._selection)
 
-    def _group(self, model: Model, name: str, value: Value) -> str:
-        atom = GroundAtom(name, tuple(parameter.name for parameter in self._templates[name].parameters))
-        has_value = model.schemas is None and not takes_object(model, model.fluents[name])
-        return describe(atom, value) if has_value else str(atom)
+
+def _group(model: Model, name: str, template: Template, value: Value) -> str:
+    atom = GroundAtom(name, tuple(parameter.name for parameter in template.parameters))
+    has_value = model.schemas is None and not takes_object(model, model.fluents[name])
+    return describe(atom, value) if has_value else str(atom)
 
 
 def _values(task: Task, name: str) -> list[Value]:

@@ -27,15 +27,24 @@ def discover(packed: Packed, active: np.ndarray, count: int, error: float, thres
         for first in range((packed.counts[UPDATES] + second) % stride if stride > 1 else 0, second, stride):
             if packed.counts[FEATURES] == len(packed.features):
                 return
-            key = _conjunction_key(packed, active[first], active[second])
-            slot = _candidate_slot(packed, key) if key else NONE
+            slot = _candidate_of(packed, active[first], active[second])
             if slot != NONE and packed.candidates[slot].visits != ADDED:
                 candidate = packed.candidates[slot]
                 candidate.error += error
                 candidate.visits += 1
                 if relevance(candidate.error, candidate.visits) > threshold:
                     candidate.visits = ADDED
-                    _add_conjunction(packed, active[first], active[second], key)
+                    _add_conjunction(packed, active[first], active[second], candidate.key)
+
+
+@inline
+def _candidate_of(packed: Packed, first: int, second: int) -> int:
+    """The slot of two features' conjunction, or NONE."""
+    key = _conjunction_key(packed, first, second)
+    slot = _candidate_slot(packed, key) if key else NONE
+    if slot != NONE and not packed.candidates[slot].visits:
+        packed.candidates[slot].first_parent, packed.candidates[slot].second_parent = first, second
+    return slot
 
 
 @inline
@@ -122,5 +131,23 @@ def rehash(old: np.ndarray, packed: Packed) -> None:
     packed.counts[CANDIDATES] = 0
     for slot in range(len(old)):
         if old[slot].visits:
-            moved = packed.candidates[_candidate_slot(packed, old[slot].key)]
-            moved.error, moved.visits = old[slot].error, old[slot].visits
+            packed.candidates[_candidate_slot(packed, old[slot].key)] = old[slot]
+
+
+@entry
+def replay(records: np.ndarray, packed: Packed) -> bool:
+    """Enters candidates by their parents, and adds those marked so. False if one could not have been discovered."""
+    for number in range(len(records)):
+        first, second = records[number].first_parent, records[number].second_parent
+        if min(first, second) < 0 or max(first, second) >= packed.counts[FEATURES] or first == second:
+            return False
+        if packed.features[first].group != packed.features[second].group:
+            return False
+        slot = _candidate_of(packed, first, second)
+        if slot == NONE or packed.candidates[slot].visits:
+            return False
+        candidate = packed.candidates[slot]
+        candidate.error, candidate.visits = records[number].error, records[number].visits
+        if candidate.visits == ADDED:
+            _add_conjunction(packed, first, second, candidate.key)
+    return True

@@ -91,10 +91,11 @@ class Lattice:
             np.zeros(longest, covers.CURSOR),
         )
 
-    def make_room(self) -> None:
+    def make_room(self, coming: int = 0) -> None:
         """Grows the candidate table once it is half full. At its largest, new candidates are ignored."""
-        old, counts = self.packed.candidates, self.packed.counts
-        if counts[layout.CANDIDATES] > counts[layout.CROWDED]:
+        wanted = min(self.packed.counts[layout.CANDIDATES] + coming, _MOST_CANDIDATES)
+        while wanted > self.packed.counts[layout.CROWDED]:
+            old, counts = self.packed.candidates, self.packed.counts
             # The grown table takes over only once it is whole, so that Ctrl-C cannot lose candidates.
             grown = self.packed._replace(candidates=np.zeros(4 * len(old), layout.CANDIDATE), counts=counts.copy())
             grown.counts[layout.CROWDED] = (2 if 4 * len(old) < _MOST_CANDIDATES else 4) * len(old)

@@ -29,7 +29,9 @@ LITERAL = np.dtype([("start", "i4"), ("length", "i4"), ("uses", "i4")])
 """Its stretch of `watchers`, and how many conjunctions hold it."""
 WATCHER = np.dtype([("signature", "i8"), ("rank", "i8")])
 """A conjunction, filed under one of its literals, by falling rank. The signature is the OR of its mask's words."""
-CANDIDATE = np.dtype([("key", "i8"), ("error", "f8"), ("visits", "i8")])
+CANDIDATE = np.dtype(
+    [("key", "i8"), ("error", "f8"), ("visits", "i8"), ("first_parent", "i4"), ("second_parent", "i4")]
+)
 """An open-addressed table. `visits` is 0 in an empty slot, and `ADDED` once the candidate is a feature."""
 ADDED = -1
 

@@ -37,6 +37,11 @@ class Pattern(NamedTuple):
     def is_free(self) -> bool:
         return any(argument.startswith("!") for argument in self.arguments)
 
+    @property
+    def stage(self) -> int:
+        """0 if only the action decides it, 1 if the substitution does too, and 2 if the action does not."""
+        return int(self.is_free) if self.is_bound else 2
+
     def text(self, holds: bool) -> str:
         if self == NEVER:
             return "false" if holds else "true"
@@ -55,7 +60,7 @@ NEVER = Pattern("", ())
 class Template(NamedTuple):
     """The patterns of an action schema. Pattern n gives literal 2n, and its negation literal 2n + 1.
 
-    Those that only the action decides come first, then those that the substitution decides too, then the rest.
+    They come in the order of their stages, which end at the `splits`.
     """
 
     parameters: tuple[Parameter, ...]
@@ -106,8 +111,8 @@ def lifted_template(model: Model, parameters: Sequence[Parameter], free_variable
             choices[-1] += model.types[fluent.range]
         limits.PATTERNS.check(math.prod(map(len, choices)), f"Lifting '{fluent.name}'", fluent.position)
         found += _patterns(fluent, _liftings(choices, [parameter.name for parameter in parameters]), cuts)
-    found.sort(key=lambda pattern: (not pattern.is_bound, pattern.is_bound and pattern.is_free))
-    return Template(tuple(parameters), tuple(found) or (NEVER,))
+    found.sort(key=lambda pattern: pattern.stage)
+    return Template(tuple(parameters), tuple(found or [NEVER]))
 
 
 def _liftings(choices: Sequence[Sequence[str]], parameters: Sequence[str]) -> list[tuple[str, ...]]:

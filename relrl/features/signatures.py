@@ -1,7 +1,11 @@
 """What two tasks must share for features to carry over."""
 
+from collections.abc import Iterable
+
 from relrl.errors import InputError
+from relrl.features.patterns import NEVER, Template
 from relrl.model.atoms import GroundAtom
+from relrl.reasoning.relations import feature_fluents, is_numeric, relation_types
 from relrl.simulation.task import Task
 
 
@@ -14,9 +18,20 @@ def declarations(task: Task) -> set[str]:
     }
 
 
-def require_same(ours: set[str], task: Task) -> None:
+def require_same(ours: set[str], templates: Iterable[Template], task: Task) -> None:
     theirs = declarations(task)
-    for lacking, differences in (("this task", ours - theirs), ("the agent's domain", theirs - ours)):
+    shapes = {(x.name, len(relation_types(x)), is_numeric(x)) for x in feature_fluents(task.model)}
+    strays = {
+        f"fluent for the feature {pattern.text(True)}"
+        for template in templates
+        for pattern in template.patterns
+        if pattern != NEVER and (pattern.fluent, len(pattern.arguments), pattern.threshold is not None) not in shapes
+    }
+    for lacking, differences in (
+        ("this task", ours - theirs),
+        ("the agent's domain", theirs - ours),
+        ("this task", strays),
+    ):
         if differences:
             raise InputError(
                 f"the agent is for another domain than '{task.domain}': {lacking} has no {min(differences)}."

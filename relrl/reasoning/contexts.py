@@ -6,7 +6,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -20,8 +20,6 @@ from relrl.reasoning.relations import free_types, holds, relation_types, state_r
 from relrl.reasoning.survey import surveyed_states
 from relrl.simulation.state import State
 from relrl.simulation.task import Task, require_task
-
-ContextLike: TypeAlias = str | os.PathLike[str] | Mapping[str, str] | Iterable[str | os.PathLike[str]] | None
 
 _NEEDS = {
     "location": "no state fluent moves while staying true of exactly one object or tuple",
@@ -39,6 +37,20 @@ class Wish:
     kind: str
     fluent: str | None = None
     rules: Source | None = None
+
+    def __str__(self) -> str:
+        return self.rules.text if self.rules else "=".join(filter(None, (self.kind, self.fluent)))
+
+    @classmethod
+    def parse(cls, text: str) -> Wish:
+        """The wish that `str` gave this text for. It never reads a file."""
+        if "(" in text:
+            return cls("rules", rules=Source("<context>", text))
+        kind, _, fluent = (part.strip() for part in text.partition("="))
+        if kind not in _INFERRED:
+            hint = suggestion(kind, _INFERRED) or " Give 'goal', 'location', or ASP rules that derive context(Object)."
+            raise InputError(f"unknown context {text!r}.{hint}")
+        return cls(kind, fluent or None)
 
 
 @dataclass(frozen=True)
@@ -68,7 +80,24 @@ class Context:
         return {anchor.atom for anchor in self.anchors if holds(task.model, state, anchor.atom)}
 
     def __str__(self) -> str:
-        return f"{self.kind} ({', '.join(self.variables if self.program else self.fluents)})"
+        return f"{self.kind} ({', '.join(self.variables if self.wish.rules else self.fluents)})"
+
+    def snapshot(self) -> dict[str, Any]:
+        """The anchors only describe the context: each task gets its own, from the wish."""
+        anchors = [[x.atom.name, list(x.atom.arguments), x.truth, list(map(list, x.mentions))] for x in self.anchors]
+        return {"wish": str(self.wish), "anchors": anchors}
+
+    @classmethod
+    def restored(cls, snapshot: Mapping[str, Any]) -> Context:
+        anchors = (
+            Anchor(GroundAtom(str(name), tuple(objects)), bool(truth), tuple((kind, x) for kind, x in mentions))
+            for name, objects, truth, mentions in snapshot["anchors"]
+        )
+        return cls(Wish.parse(str(snapshot["wish"])), tuple(anchors))
+
+
+_Item: TypeAlias = str | os.PathLike[str] | Wish | Context
+ContextLike: TypeAlias = _Item | Mapping[str, str] | Iterable[_Item] | None
 
 
 def contexts(task: Task, context: ContextLike = None) -> list[Context]:
@@ -93,13 +122,9 @@ def wishes(context: ContextLike) -> list[Wish] | None:
 def _wish(item: object) -> Wish:
     if isinstance(item, os.PathLike) or (isinstance(item, str) and item.endswith(".lp")):
         return Wish("rules", rules=read(item))
-    if isinstance(item, str) and "(" in item:
-        return Wish("rules", rules=Source("<context>", item))
-    kind, _, fluent = (part.strip() for part in str(item).partition("="))
-    if kind not in _INFERRED:
-        hint = suggestion(kind, _INFERRED) or " Give 'goal', 'location', or ASP rules that derive context(Object)."
-        raise InputError(f"unknown context {item!r}.{hint}")
-    return Wish(kind, fluent or None)
+    if isinstance(item, Context):
+        return item.wish
+    return item if isinstance(item, Wish) else Wish.parse(str(item))
 
 
 def granted(task: Task, wanted: Sequence[Wish] | None) -> list[Context]:

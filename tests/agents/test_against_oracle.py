@@ -34,7 +34,7 @@ def weights(agent):
 
 def slow_twin(agent, features, selection):
     literals = [(node.action, *node.literals) for node in agent.lattice]
-    return oracle.Learner(features, literals, selection, **agent.estimator.settings._asdict())
+    return oracle.Learner(features, literals, selection, *agent.estimator.options[:4])
 
 
 def steps(agent, task, epsilon, count):

@@ -72,7 +72,7 @@ def test_object_valued_fluents_transfer_and_give_a_location():
 
 @KINDS
 def test_listed_joint_actions(kind):
-    assert learnt_return(kind(), lamps(4, actions=3)) == 3 * 2
+    assert learnt_return(kind(), lamps(4, actions=3), 3_000) == 3 * 2
 
 
 def test_joint_actions_too_many_to_list():

@@ -52,3 +52,12 @@ def test_evaluation_changes_neither_the_agent_nor_its_later_learning():
     for agent in (evaluated, untouched):
         relrl.train(agent, task, 40, seed=1)
     assert weights(evaluated) == weights(untouched)
+
+
+def test_by_default_the_scale_of_rewards_does_not_matter():
+    domain, problem = relrl.bundled.inspection()
+    plain, scaled = (
+        relrl.train(relrl.FirstOrderAgent(), relrl.loads(text, problem), 200).returns
+        for text in (domain, domain.replace("default = 20.0", "default = 0.3125"))
+    )
+    assert plain.tolist() == (64 * scaled).tolist()

@@ -71,7 +71,9 @@ def test_an_agent_that_has_learnt_explores_less(source, large):
 
 
 def test_another_domain_is_refused_by_a_difference(source):
-    with pytest.raises(relrl.InputError, match=r"another domain than 'recon': this task has no action calibrate\(pos\)"):
+    with pytest.raises(
+        relrl.InputError, match=r"another domain than 'recon': this task has no action calibrate\(pos\)"
+    ):
         relrl.evaluate(source, relrl.load("recon-3"))
 
 

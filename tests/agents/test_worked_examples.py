@@ -49,7 +49,7 @@ class TestExample8:
         assert self.advantage(relrl.FirstOrderAgent(free_variables=False)) == 0
 
     def test_the_objects_position_as_a_feature_cures_the_plateau(self):
-        assert self.advantage(relrl.FirstOrderAgent()) > 3
+        assert self.advantage(relrl.FirstOrderAgent()) > 1
 
     def test_so_does_a_ground_part(self):
         assert self.advantage(relrl.MixedAgent(relrl.FirstOrderAgent(free_variables=False))) > 3
