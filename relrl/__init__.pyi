@@ -8,6 +8,8 @@ from .agents.pac import GoAgent as GoAgent
 from .agents.pac import MbieAgent as MbieAgent
 from .agents.pac import RmaxAgent as RmaxAgent
 from .agents.protocol import Agent as Agent
+from .agents.protocol import BatchAgent as BatchAgent
+from .agents.saving import load_agent as load_agent
 from .environments.env import Env as Env
 from .environments.vector_env import VectorEnv as VectorEnv
 from .errors import Error as Error

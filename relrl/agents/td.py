@@ -65,13 +65,15 @@ class TdAgent(Agent):
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state, _sessions=weakref.WeakKeyDictionary())
 
-    def learning_player(self, task: Task, epsilon: float | None) -> Player:
-        """By default ε starts at 1, or at 0.2 if the agent has something to go on, as in the paper."""
-        if epsilon is None:
-            epsilon = _TRANSFER_EPSILON if any(role.estimator.has_learnt for role in self._roles) else _FIRST_EPSILON
-        session, earlier = self._new_session(task), self.episodes
+    def default_epsilon(self) -> float:
+        """1, or 0.2 if the agent has something to go on, as in the paper."""
+        return _TRANSFER_EPSILON if any(role.estimator.has_learnt for role in self._roles) else _FIRST_EPSILON
+
+    def learning_player(self, task: Task, epsilon: float) -> Player:
+        session = self._new_session(task)
 
         def play(world: World, log: Log) -> None:
+            earlier = self.episodes - int(log.cursor[EPISODE])
             sarsa_loop.play(world, log, session.menu, self._learners(task, session, True, earlier), epsilon)
             self.episodes = earlier + int(log.cursor[EPISODE])
             self._require_sane()

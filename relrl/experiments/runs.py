@@ -2,42 +2,57 @@
 
 from __future__ import annotations
 
-import time
+import dataclasses
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
 
-from relrl import arguments, limits
-from relrl.agents.protocol import Agent
+from relrl.agents.protocol import Agent, BatchAgent, Learner
+from relrl.agents.record import Run, TaskMark
+from relrl.agents.stepwise import agent_player
 from relrl.errors import InputError
 from relrl.experiments.players import PolicyLike, player_for
+from relrl.experiments.playing import Show, play_batches, play_episodes
 from relrl.experiments.progress import progress_bar
 from relrl.experiments.results import Result
-from relrl.simulation.episodes import BUDGET, CUT_OFF, EPISODE, REACHED_GOAL, new_log
-from relrl.simulation.policy import Player
+from relrl.simulation.episodes import CUT_OFF, REACHED_GOAL
 from relrl.simulation.task import Task, require_task
-
-_SLICE_SECONDS = 0.05
-_FIRST_SLICE = 2
 
 
 def train(
-    agent: Agent,
-    task: Task,
-    episodes: int = 1_500,
+    agent: Agent | Learner,
+    task: Task | Sequence[Task],
+    episodes: int | None = None,
     *,
-    seed: int = 0,
+    seconds: float | None = None,
+    seed: int | None = None,
     horizon: int | None = None,
     epsilon: float | None = None,
+    resume: bool = False,
     progress: bool | None = None,
 ) -> Result:
-    """Lets an agent learn for some episodes, and gives their returns. One seed gives one result, bit for bit.
+    """Lets an agent learn on a task, or on several in turn, and gives the returns of its episodes.
 
-    `epsilon`, the chance of a random action, falls linearly to 0 over the episodes. `horizon` defaults to the task's,
-    or else to 1,000 steps. The progress bar shows if standard error is a terminal, unless `progress` says otherwise.
+    The run lasts `episodes` (by default 1,500) or `seconds`, whichever ends first. Without `seconds`, one seed (by
+    default 0) gives one result, bit for bit. `epsilon`, the chance of a random action, falls linearly to 0 over the
+    run. `horizon` defaults to the task's, or else to 1,000 steps.
+
+    Ctrl-C raises KeyboardInterrupt once the episode has ended. `resume=True` then goes on with that run, or extends it
+    to a larger budget, and gives all its episodes. The bar shows on a terminal, unless `progress` says otherwise.
     """
-    if not isinstance(agent, Agent):
-        raise InputError(f"train needs an agent, such as relrl.FirstOrderAgent(), not {agent!r}.")
-    episodes, seed, horizon = _checked(task, episodes, seed, horizon)
-    player = agent.learning_player(task, None if epsilon is None else arguments.number("epsilon", epsilon, 0, 1))
-    return _play(player, episodes, seed, horizon, f"training on {task.name}", progress)
+    if isinstance(agent, type) or not isinstance(agent, Learner):
+        raise InputError(
+            f"train needs an agent, such as relrl.FirstOrderAgent(), or an object with act and observe, not {agent!r}."
+        )
+    tasks: list[Any] = list(task) if isinstance(task, list | tuple) and task else [task]
+    for each in tasks:
+        require_task(each)
+    asked = {"episodes": episodes, "seconds": seconds, "seed": seed, "horizon": horizon, "epsilon": epsilon}
+    schedule = {name: value for name, value in asked.items() if value is not None}
+    run = (_resumed if resume else _begun)(agent, list(map(TaskMark.of, tasks)), schedule)
+    if not run.is_over:
+        _train(agent, tasks, run, progress)
+    return result_of(run)
 
 
 def evaluate(
@@ -50,29 +65,69 @@ def evaluate(
     progress: bool | None = None,
 ) -> Result:
     """Plays a policy, which learns nothing: an agent, a solution, a function of the state, `"noop"` or `"random"`."""
-    episodes, seed, horizon = _checked(task, episodes, seed, horizon)
-    return _play(player_for(policy, task), episodes, seed, horizon, f"evaluating on {task.name}", progress)
-
-
-def _checked(task: Task, episodes: int, seed: int, horizon: int | None) -> tuple[int, int, int]:
     require_task(task)
-    limits.EPISODES.check(arguments.whole("episodes", episodes, 1), "The run")
-    return int(episodes), arguments.whole("seed", seed), task.episode_length(horizon)
+    run = Run([], episodes, seed=seed, horizon=horizon)
+    with _bar(f"evaluating on {task.name}", run, progress) as show:
+        play_episodes([player_for(policy, task)], [task], run, show)
+    return result_of(run)
 
 
-def _play(player: Player, episodes: int, seed: int, horizon: int, title: str, progress: bool | None) -> Result:
-    """Runs the kernel in short slices, between which Python can draw the bar and hear Ctrl-C."""
-    world, log = player.engine.new_world(seed), new_log(player.engine.program, episodes, horizon)
-    steps, done, taken = _FIRST_SLICE, 0, 0
-    with progress_bar(title, episodes, progress) as show:
-        while log.cursor[EPISODE] < episodes:
-            log.cursor[BUDGET], started = steps, time.perf_counter()
-            player.play(world, log)
-            player.engine.check(world)
-            if not log.cursor[BUDGET]:
-                steps = max(2, int(steps * min(8, _SLICE_SECONDS / (time.perf_counter() - started))))
-            done, taken = int(log.cursor[EPISODE]), taken + int(log.steps[done : log.cursor[EPISODE]].sum())
-            player.engine.expect(player.engine.steps_taken + taken * episodes / max(1, done))
-            show(done)
-    player.engine.steps_taken += taken
-    return Result(log.returns, log.steps, log.endings == REACHED_GOAL, int((log.endings == CUT_OFF).sum()))
+def result_of(run: Run) -> Result:
+    truncated = int((run.endings == CUT_OFF).sum())
+    return Result(run.returns.copy(), run.steps.copy(), run.endings == REACHED_GOAL, truncated)
+
+
+def _train(agent: Any, tasks: Sequence[Task], run: Run, progress: bool | None) -> None:
+    earlier = getattr(agent, "last_run", None)
+    _keep(agent, run)
+    try:
+        with _bar(f"training on {', '.join(task.name for task in tasks)}", run, progress) as show:
+            if isinstance(agent, BatchAgent):
+                play_batches(agent, tasks, run, show)
+            elif isinstance(agent, Agent):
+                play_episodes([agent.learning_player(task, run.epsilon) for task in tasks], tasks, run, show)
+            else:
+                play_episodes([agent_player(agent, task, True, run.epsilon) for task in tasks], tasks, run, show)
+    except Exception:
+        if not run.done:  # The agent refused the task, which must not cost it the record of its last run.
+            _keep(agent, earlier)
+        raise
+
+
+def _keep(agent: Any, run: Run | None) -> None:
+    with suppress(AttributeError):  # An object with slots cannot resume, but it can learn.
+        agent.last_run = run
+
+
+def _begun(agent: Agent | Learner, marks: list[TaskMark], schedule: dict[str, Any]) -> Run:
+    defaults: dict[str, Any] = {"episodes": None, "epsilon": agent.default_epsilon() if isinstance(agent, Agent) else 0}
+    if not schedule.keys() & {"episodes", "seconds"}:
+        source = agent if isinstance(agent, Agent) else Agent
+        defaults |= {"episodes": source.default_episodes, "seconds": source.default_seconds}
+    return Run(marks, **defaults | schedule)
+
+
+def _resumed(agent: Agent | Learner, marks: list[TaskMark], schedule: dict[str, Any]) -> Run:
+    earlier = getattr(agent, "last_run", None)
+    if not isinstance(earlier, Run):
+        raise InputError("there is no run to resume: this agent has not begun one.")
+    if marks != earlier.tasks:
+        was, now = (", ".join(f"'{x.problem}' of '{x.domain}'" for x in each) for each in (earlier.tasks, marks))
+        other = "but its objects or facts have changed" if was == now else f"not on {now}"
+        raise InputError(f"the run to resume was on {was}, {other}.")
+    for name in ("seed", "horizon", "epsilon"):
+        if schedule.get(name, kept := getattr(earlier, name)) != kept:
+            raise InputError(f"the run to resume has {name} {kept}, not {schedule[name]!r}. Leave {name} out.")
+    if schedule.keys() & {"episodes", "seconds"}:
+        schedule = {"episodes": None, "seconds": None} | schedule
+    run = dataclasses.replace(earlier, **schedule)
+    if run.episodes and run.episodes < run.done:
+        raise InputError(f"the run has had {run.done:,} episodes already. To extend it, give its new total.")
+    return run
+
+
+@contextmanager
+def _bar(title: str, run: Run, wanted: bool | None) -> Iterator[Show]:
+    """It counts episodes, or else seconds."""
+    with progress_bar(title, run.episodes or round(run.seconds or 0), wanted) as show:
+        yield show if run.episodes else lambda _: show(int(run.elapsed))

@@ -15,8 +15,8 @@ from relrl.simulation.draws import fail
 from relrl.simulation.jit import entry, inline
 from relrl.simulation.stepping import World
 
-EPISODE, UNDER_WAY, BUDGET = range(3)
-"""The cursor's entries: the episode's number, whether it has begun, and the steps left in this slice."""
+EPISODE, UNDER_WAY, BUDGET, STOP = range(4)
+"""The cursor: the episode's number, whether it has begun, the steps left in this slice, and the episode to stop at."""
 CUT_OFF, REACHED_GOAL, DEAD_END = range(3)
 RANDOM_POLICY = -2
 
@@ -32,15 +32,15 @@ class Log(NamedTuple):
 
 def new_log(program: ops.Program, episodes: int, horizon: int) -> Log:
     start = program.frame[ops.STATE : ops.STATE + program.width].copy()
-    counts = np.zeros(episodes, np.int64)
-    return Log(np.zeros(episodes), counts, np.zeros(episodes, np.int8), np.zeros(3, np.int64), start, horizon)
+    counts, cursor = np.zeros(episodes, np.int64), np.array([0, 0, 0, episodes], np.int64)
+    return Log(np.zeros(episodes), counts, np.zeros(episodes, np.int8), cursor, start, horizon)
 
 
 @inline
 def has_step(world: World, log: Log) -> bool:
     """Whether there is a step to take now. It begins a new episode when the last has ended."""
     cursor = log.cursor
-    while cursor[BUDGET] > 0 and cursor[EPISODE] < len(log.returns) and not world.machine.words[ops.FAULT]:
+    while cursor[BUDGET] > 0 and cursor[EPISODE] < cursor[STOP] and not world.machine.words[ops.FAULT]:
         cursor[BUDGET] -= 1
         if cursor[UNDER_WAY]:
             return True

@@ -1,7 +1,7 @@
 import pytest
 
 import relrl
-from relrl.experiments import runs
+from relrl.experiments import playing
 from tests.inputs import COURIER, buttons, declare, rddl
 
 
@@ -26,7 +26,7 @@ def test_a_function_that_breaks_a_precondition_is_told_which():
 def test_a_seed_gives_one_result_however_the_run_is_sliced(monkeypatch):
     task = relrl.load("recon-3")
     whole = list(relrl.evaluate("random", task, 30, seed=5).returns)
-    monkeypatch.setattr(runs, "_SLICE_SECONDS", 0)
+    monkeypatch.setattr(playing, "_SLICE_SECONDS", 0)
     assert list(relrl.evaluate("random", task, 30, seed=5).returns) == whole
     assert list(relrl.evaluate("random", task, 30, seed=6).returns) != whole
 
