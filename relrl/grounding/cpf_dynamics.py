@@ -47,7 +47,7 @@ class CpfDynamics:
     def __init__(self, instantiator: Instantiator, looped: bool) -> None:
         self._instantiator, self._layout = instantiator, instantiator.layout
         model, terms = instantiator.model, instantiator.terms
-        self._terms = terms
+        self._terms, self.looped = terms, looped
         self.preconditions = [(instantiator.formula("a precondition", x), x) for x in model.preconditions]
         self.constraints = list(dict.fromkeys(part for term, _ in self.preconditions for part in term.conjuncts()))
         self.fluents = action_fluents(instantiator, self.constraints)
@@ -63,7 +63,7 @@ class CpfDynamics:
             if model.reward and not looped
             else terms.false
         )
-        self._cpfs = [] if looped else self._ground_cpfs()
+        self.updates = [] if looped else self._ground_cpfs()
         self._loops = LoopInstantiator(self._layout, terms, instantiator.faults).step() if looped else None
         self._scatter = self._random_bits() if self.joint.scattered else terms.nothing
         self._under_noop: dict[Term, Term] = {}
@@ -126,14 +126,14 @@ class CpfDynamics:
     @cached_property
     def general_step(self) -> Term:
         """One step, for whatever action stands in the frame."""
-        updates = [*self._cpfs, self._reward_update(self.reward)]
+        updates = [*self.updates, self._reward_update(self.reward)]
         return self._loops or self._terms.do([self._statement(update, update.value) for update in updates])
 
     def sparse_step(self) -> Term:
         """Like `general_step`, but cpfs that read the same action fluents skip to their no-op form if none is set."""
         terms, step = self._terms, [self._loops] if self._loops else []
         groups: dict[frozenset[Term], list[Update]] = defaultdict(list)
-        for update in [*self._cpfs, *map(self._reward_update, _summands(terms, self.reward))]:
+        for update in [*self.updates, *map(self._reward_update, _summands(terms, self.reward))]:
             # What reads the next state has to wait for all that comes before it.
             if any(term.op in ("bit", "word") and not term.settled for term in below([update.value])):
                 step += [*map(self._skippable, groups.values()), self._statement(update, update.value)]
@@ -157,7 +157,7 @@ class CpfDynamics:
         terms, place = self._terms, {fluent: n for n, fluent in enumerate(self.fluents)}
         listed = [(_settings(path), self._guard(path)) for path in self.joint.paths()]
         listed.sort(key=lambda entry: (len(entry[0]), sorted((place[x], value) for x, value in entry[0].items())))
-        updates = [*self._cpfs, *map(self._reward_update, _summands(terms, self.reward))]
+        updates = [*self.updates, *map(self._reward_update, _summands(terms, self.reward))]
         if self._loops or not self._is_affordable(updates, len(listed)):
             return [Option(self.action(chosen), guard, None) for chosen, guard in listed]
         readers: dict[Term, list[int]] = defaultdict(list)
@@ -172,7 +172,7 @@ class CpfDynamics:
         options = []
         for chosen, guard in listed:
             touched = sorted({number for fluent in chosen for number in readers[fluent.leaf]})
-            values = {number: self._under_action(updates[number].value, chosen) for number in touched}
+            values = {number: self.under_action(updates[number].value, chosen) for number in touched}
             statements = resting | {number: self._statement(updates[number], value) for number, value in values.items()}
             if useful_only and chosen:
                 gain = self._improves(
@@ -186,7 +186,7 @@ class CpfDynamics:
     def under_noop(self, term: Term) -> Term:
         return self._terms.substitute(term, lambda x: self._defaults.get(x) if x.actions else x, self._under_noop)
 
-    def _under_action(self, term: Term, settings: Settings) -> Term:
+    def under_action(self, term: Term, settings: Settings) -> Term:
         read = tuple((fluent, value) for fluent, value in settings.items() if fluent.leaf in term.actions)
         if (term, read) not in self._under:
             values = {fluent.leaf: self._terms.constant(value) for fluent, value in read}
@@ -196,7 +196,7 @@ class CpfDynamics:
         return self._under[term, read]
 
     def _guard(self, path: Sequence[Edge]) -> Term:
-        others = [self._under_action(constraint, _settings(path)) for constraint in self.joint.unenforced]
+        others = [self.under_action(constraint, _settings(path)) for constraint in self.joint.unenforced]
         return self._terms.all([*(edge.guard for edge in path), *others])
 
     def _is_affordable(self, updates: Sequence[Update], actions: int) -> bool:

@@ -33,21 +33,21 @@ _LONGEST_COMPILED = 8_000
 class Engine:
     """`actions` lists the program's actions by number. It is None where they are kept as a diagram."""
 
-    def __init__(self, ground: GroundTask, listed: bool, useful_only: bool) -> None:
-        self.ground = ground
-        self.actions: Sequence[Action] | None = None
-        if ground.cpfs and not listed:
-            self.program = diagram_program(ground, ground.cpfs)
-        else:
-            options = ground.options(useful_only)
-            self.actions = [option.action for option in options]
-            self.program = listed_program(ground, options)
+    def __init__(self, ground: GroundTask, program: ops.Program, actions: Sequence[Action] | None = None) -> None:
+        self.ground, self.program, self.actions = ground, program, actions
         self.numbers = {action: number for number, action in enumerate(self.actions or ())}
         self._local = threading.local()
         self._entries = np.full(len(self.program.code.routes) - 1, interpreter().address)
         self._native: object = None
         self._compiling = threading.Lock()
         self.steps_taken = 0
+
+    @classmethod
+    def of_dynamics(cls, ground: GroundTask, listed: bool, useful_only: bool) -> Engine:
+        if ground.cpfs and not listed:
+            return cls(ground, diagram_program(ground, ground.cpfs))
+        options = ground.options(useful_only)
+        return cls(ground, listed_program(ground, options), [option.action for option in options])
 
     def new_world(self, seed: int = 0) -> World:
         program, words = self.program, self.program.frame.copy()

@@ -64,7 +64,7 @@ class Task:
         with self._compiling:
             if form not in self._engines:
                 with building_graphs():
-                    self._engines[form] = Engine(ground, *form)
+                    self._engines[form] = Engine.of_dynamics(ground, *form)
             return self._engines[form]
 
     def episode_length(self, horizon: int | None = None) -> int:
