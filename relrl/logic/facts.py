@@ -26,18 +26,23 @@ def signatures(model: Model, spelling: Spelling) -> list[tuple[str, int]]:
 def facts_text(model: Model, state: Iterable[tuple[GroundAtom, Value]], applicable: Iterable[Action]) -> str:
     """Each of `applicable` sets at most one fluent."""
     spelling = Spelling(model)
-    statics = (pair for fluent in model.fluents_of(Kind.STATIC) for pair in _static_values(model, fluent))
     actions = (spelling.atom(*x.settings[0], spelling.actions) if x.settings else "noop" for x in applicable)
     sections = {
         "Predicates": [f"#defined {name}/{arity}" for name, arity in signatures(model, spelling)],
         "Objects": [
             f"{spelling.types[name]}({spelling.objects[x]})" for name in model.types for x in model.types[name]
         ],
-        "Static facts": [spelling.atom(atom, value) for atom, value in statics if value is not False],
+        "Static facts": [spelling.atom(atom, value) for atom, value in static_values(model) if value is not False],
         "State": [spelling.atom(atom, value) for atom, value in state],
         "Actions": [f"applicable({action})" for action in actions],
     }
     return "\n".join(f"% {title}\n" + "".join(f"{x}.\n" for x in lines) for title, lines in sections.items() if lines)
+
+
+def static_values(model: Model) -> Iterator[tuple[GroundAtom, Value]]:
+    """Every static atom with its value, but for those that are false by default."""
+    for fluent in model.fluents_of(Kind.STATIC):
+        yield from _static_values(model, fluent)
 
 
 def _static_values(model: Model, fluent: Fluent) -> Iterator[tuple[GroundAtom, Value]]:

@@ -8,13 +8,13 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from relrl.model.atoms import GroundAtom
+from relrl.model.atoms import GroundAtom, describe
 from relrl.model.declarations import Kind, Model
 from relrl.model.expressions import Value
 
 _IDENTIFIER = re.compile(r"(?!not$)[a-z][a-z0-9_]*")
 _BILLION = 10**9
-_INTEGERS = range(-(2**31), 2**31)
+INTEGERS = range(-(2**31), 2**31)
 
 
 def _plain(name: str) -> str:
@@ -55,6 +55,7 @@ class Spelling:
         self.types = _spell(dict.fromkeys(model.types, 1), "t", [*predicates, ("applicable", 1), ("answer", 1)])
         actions = [*(fluent.name for fluent in model.fluents_of(Kind.ACTION)), *(model.schemas or ())]
         self.actions = _spell(dict.fromkeys(actions, 0), "p", [("noop", 0)] if model.schemas is None else [])
+        self._settings = {(self.actions[x.name], len(x.types) + 1) for x in model.fluents_of(Kind.ACTION)}
         self.object_names = {spelled: name for name, spelled in self.objects.items()}
         self._symbol_names = {spelled: name for name, spelled in [*self.fluents.items(), *self.actions.items()]}
 
@@ -63,7 +64,7 @@ class Spelling:
             return self.objects[value]
         if isinstance(value, bool):
             return str(value).lower()
-        if not math.isfinite(value) or math.floor(value) not in _INTEGERS or math.ceil(value) not in _INTEGERS:
+        if not math.isfinite(value) or math.floor(value) not in INTEGERS or math.ceil(value) not in INTEGERS:
             return f'large("{value!r}")'
         if isinstance(value, int):
             return str(value)
@@ -78,7 +79,10 @@ class Spelling:
                 return int(text) if text.lstrip("-").isdigit() else float(text)
             case "", _:
                 return tuple(arguments)
-        return str(GroundAtom(self._symbol_names.get(name, name), tuple(map(str, arguments))))
+        original, texts = self._symbol_names.get(name, name), tuple(map(str, arguments))
+        if (name, len(texts)) in self._settings:
+            return describe(GroundAtom(original, texts[:-1]), texts[-1])
+        return str(GroundAtom(original, texts))
 
     def atom(self, atom: GroundAtom, value: Value = True, names: Mapping[str, str] | None = None) -> str:
         """The atom as a term. A value other than true is its last argument."""

@@ -6,10 +6,12 @@ import os
 from typing import Any
 
 from relrl.errors import InputError
+from relrl.logic.pitfalls import check_pitfalls
 from relrl.logic.query import answers
+from relrl.logic.user_program import UserProgram
 from relrl.parsing import Source, read
 from relrl.simulation.state import State
-from relrl.simulation.task import Task
+from relrl.simulation.task import Task, require_task
 
 
 def query(
@@ -20,11 +22,14 @@ def query(
     The program is text, or the `Path` of a file. If it has several answer sets, an answer must hold in one of the
     optimal ones, or, if `cautious`, in all of them.
     """
+    require_task(task)
     if not isinstance(program, str | os.PathLike):
         raise InputError(f"a query is ASP text or a Path, not {type(program).__name__}.")
     source = Source("<query>", program) if isinstance(program, str) else read(program)
     facts = task.to_facts(state, actions="applicable" in source.text)
-    return sorted(answers(task.model, facts, source.text, source.path, cautious), key=_order)
+    found = answers(task.model, facts, source.text, source.path, cautious)
+    check_pitfalls(task.model, UserProgram(source.text, source.path))
+    return sorted(found, key=_order)
 
 
 def _order(value: Any) -> tuple[int, Any]:

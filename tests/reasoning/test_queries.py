@@ -44,6 +44,15 @@ def test_several_answer_sets_are_joined_or_intersected(courier):
         ("answer(T) :- not at(T).", "unsafe variable 'T'", 1, 1),
         ("answer(T) :- at(T), T = é.", "not allowed", 1, 25),
         ("#script (python)\nprint(1)\n#end.", "not allowed", 1, 1),
+        ('%* %* *% " *% #include "other.lp". % "\nanswer(1).', "not allowed", 1, 15),
+        ('answer("é", T) :- rode(T).', "unknown predicate", 1, 19),
+        ("answer(T) :- drive(_, T).", r"as in applicable\(drive", 1, 14),
+        ("answer(T) :- town(T), -at(T).", "write: not at", 1, 23),
+        ("answer(T) :- on-road(T, _), at(T).", "takes _ for -", 1, 27),
+        ("answer(0.5).", "no decimals", 1, 9),
+        ("answer(2147483648).", "32-bit", 1, 8),
+        ("answer(T) :-\n road(T, budee).", "unknown object 'budee'. Did you mean 'bude'", 2, 10),
+        ("answer(T) :- applicable(driv(_, T)).", "unknown action 'driv'. Did you mean 'drive'", 1, 25),
         ("anser(T) :- at(T).", "never derives 'answer'", 1, 1),
     ],
 )
@@ -76,6 +85,28 @@ def test_numbers_and_enums_are_last_arguments_and_reals_compare_in_order():
     )
     assert relrl.query(task, "answer(X, C) :- cost(X, C), C < real(1, 0).") == [("a", -1.25), ("c", 0.5)]
     assert relrl.query(task, "answer(S, B) :- s(S), S = mid, big(B).") == [("@mid", 5_000_000_000)]
+
+
+def test_a_program_may_bring_its_own_constants_and_comments(courier):
+    program = """% #include "facts.lp".
+        %* é %* é *% é % *%
+        é *% #const home = ayr. road(cork, sea). answer(T; -x; -2147483648) :- road(T, sea), at(home)."""
+    assert relrl.query(courier, program) == [(-(2**31),), ("-x",), ("Cork",)]
+
+
+def test_reals_are_not_taken_for_integers_in_silence():
+    task = rddl(declare("state-fluent", "real", "0.5", "fuel(thing)"), "fuel'(?x) = 0;")
+    with pytest.raises(relrl.InputError, match="F is a real"):
+        relrl.query(task, "answer(X) :- fuel(X, F), F > 1.")
+    with pytest.warns(UserWarning, match="1:.*left out"):
+        relrl.query(task, "answer(S) :- S = #sum { F, X : fuel(X, F) }.")
+
+
+def test_the_text_of_an_applicable_action_is_an_action():
+    pvariables = declare("action-fluent", "bool", "true", "lit(thing)")
+    task = rddl(flags("x") + pvariables + declare("action-fluent", "shade", "@mid", "tint"), "x' = x;")
+    found = {task.action(text) for (text,) in relrl.query(task, "answer(A) :- applicable(A).")}
+    assert found == set(task.applicable(task.initial_state))
 
 
 def test_exported_facts_run_under_plain_clingo(courier):
