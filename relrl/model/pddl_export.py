@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import itertools
+import re
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 
 from relrl.errors import InputError
 from relrl.model import effects
 from relrl.model.atoms import GroundAtom
-from relrl.model.declarations import Kind, Model, Schema
+from relrl.model.declarations import Model, Schema
 from relrl.model.expressions import TRUE, Aggregation, Atom, Constant, Operation, Parameter, Value, Variable
+from relrl.model.simplification import conjunction, disjunction, negation, simplified
 from relrl.model.traversal import Node, descendants
 
 _OPERATORS = {"==": "=", "neg": "-"}
@@ -26,28 +29,29 @@ class PddlFiles(str):
         text.domain, text.problem = domain, problem
         return text
 
+    def __reduce__(self) -> tuple[type, tuple[str, str]]:
+        return PddlFiles, (self.domain, self.problem)
 
-def classical_pddl(model: Model, state: Iterable[tuple[GroundAtom, Value]]) -> PddlFiles:
-    """Rewards are left out: a classical planner seeks the goal."""
+
+def classical_pddl(model: Model, facts: Iterable[tuple[GroundAtom, Value]]) -> PddlFiles:
+    """`facts` holds the static values and the state. Rewards are left out: a classical planner seeks the goal."""
     if model.schemas is None:
         raise InputError("only a PPDDL task can be written as PDDL.")
     if any(isinstance(node, effects.OneOf) for x in model.schemas.values() for node in descendants(x.effect)):
         raise InputError("this task has probabilistic effects. Export relrl.determinize(task, 'ao') or 'fsa' instead.")
+    if not model.goal:
+        raise InputError("this task has no goal for a classical planner to seek.")
     writer = _Writer(model)
     actions = [writer.action(schema) for schema in model.schemas.values()]
     constants = writer.objects_used.copy()
-    goal = writer.text(model.goal.expression) if model.goal else "(and)"
-    statics = [
-        (GroundAtom(fluent.name, objects), value)
-        for fluent in model.fluents_of(Kind.STATIC)
-        for objects, value in model.facts.get(fluent.name, {}).items()
-    ]
+    goal = writer.text(model.goal.expression)
+    facts = [*facts, *writer.memberships()]
     declarations = writer.declarations(constants)
     domain = [f"(:requirements {' '.join(sorted(writer.requirements))})", *declarations, *actions]
     problem = [
         f"(:domain {model.domain})",
         _form(":objects", *writer.typed_objects(lambda name: name not in constants)),
-        _block(":init", [_fact(atom, value) for atom, value in [*statics, *state] if value is not False], 2),
+        _block(":init", [_fact(atom, value) for atom, value in facts if value is not False], 2),
         f"(:goal {goal})",
     ]
     return PddlFiles(
@@ -59,7 +63,17 @@ def classical_pddl(model: Model, state: Iterable[tuple[GroundAtom, Value]]) -> P
 class _Writer:
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._types = {name: set(objects) for name, objects in model.types.items() if not name.startswith("(")}
+        self._types: dict[str, set[str]] = {}
+        self._tests: dict[str, str] = {}
+        """A predicate for each type that a tree of types cannot hold: a union, or one that cuts across another."""
+        for name, objects in model.types.items():
+            members = set(objects)
+            nests = all(members <= x or x <= members or not members & x for x in self._types.values())
+            if nests and not name.startswith("("):
+                self._types[name] = members
+            else:
+                self._tests[name] = _fresh("is-" + "-".join(re.findall(r"[\w-]+", name)), model.fluents)
+        self._variables: dict[str, str] = {}
         self._by_size = sorted(self._types, key=lambda name: (name == "object", len(self._types[name])))
         self.requirements = {":strips", ":typing"}
         self.objects_used: set[str] = set()
@@ -73,7 +87,8 @@ class _Writer:
         signatures: dict[str, list[str]] = {"bool": [], "real": []}
         for fluent in self._model.fluents.values():
             parameters = [Parameter(f"?x{n}", name) for n, name in enumerate(fluent.types, 1)]
-            signatures[fluent.range].append(_form(fluent.name, *_typed(parameters)))
+            signatures[fluent.range].append(_form(fluent.name, *self._typed(parameters)))
+        signatures["bool"] += [_form(test, "?x") for test in self._tests.values()]
         if signatures["real"]:
             self.requirements.add(":fluents")
         sections = {
@@ -84,14 +99,30 @@ class _Writer:
         }
         return [_block(title, entries, 2) for title, entries in sections.items() if entries]
 
+    def memberships(self) -> list[tuple[GroundAtom, Value]]:
+        return [(GroundAtom(test, (x,)), True) for name, test in self._tests.items() for x in self._model.types[name]]
+
+    def _typed(self, parameters: Iterable[Parameter]) -> list[str]:
+        return [f"{self._variable(x.name)} - {'object' if x.type in self._tests else x.type}" for x in parameters]
+
+    def _guards(self, parameters: Iterable[Parameter]) -> list[Atom]:
+        return [Atom(self._tests[x.type], (Variable(x.name),)) for x in parameters if x.type in self._tests]
+
+    def _variable(self, name: str) -> str:
+        """The model marks a shadowing variable with a prime, which PDDL does not allow."""
+        if name not in self._variables:
+            self._variables[name] = _fresh(name.rstrip("'"), self._variables.values())
+        return self._variables[name]
+
     def typed_objects(self, wanted: Callable[[str], bool]) -> list[str]:
         names = filter(wanted, self._model.types["object"])
         return [f"{name} - {next(x for x in self._by_size if name in self._types[x])}" for name in names]
 
     def action(self, schema: Schema) -> str:
+        guards, precondition = self._guards(schema.parameters), schema.precondition.expression
         parts = [
-            f":parameters {_form(*_typed(schema.parameters))}",
-            f":precondition {self.text(schema.precondition.expression)}",
+            f":parameters {_form(*self._typed(schema.parameters))}",
+            f":precondition {self.text(simplified(conjunction([*guards, precondition])))}",
             f":effect {_form('and', *self._effects(schema.effect))}",
         ]
         return _block(f":action {schema.name}", parts, 2)
@@ -103,9 +134,10 @@ class _Writer:
                 return [text for part in parts for text in self._effects(part, condition)]
             case effects.When(test, body):
                 return self._effects(body, [*condition, test])
-            case effects.ForEach(parameters, body) if inner := self._effects(body, condition):
+            case effects.ForEach(parameters, body):
                 self.requirements.add(":conditional-effects")
-                return [_form("forall", _form(*_typed(parameters)), _form("and", *inner))]
+                inner = self._effects(body, [*condition, *self._guards(parameters)])
+                return [_form("forall", _form(*self._typed(parameters)), _form("and", *inner))] if inner else []
             case effects.Assign(target, Constant(bool() as truth)):
                 text = self.text(target) if truth else _form("not", self.text(target))
             case effects.Assign(target, value) | effects.Increase(target, value):
@@ -128,7 +160,7 @@ class _Writer:
             case Constant(number):
                 return _number(float(number))
             case Variable(name):
-                return name
+                return self._variable(name)
             case Atom(name, arguments):
                 return _form(name, *map(self.text, arguments))
             case Operation("+" | "*" as operator, (first, *rest)) if len(rest) != 1:
@@ -145,12 +177,16 @@ class _Writer:
                 return _form(_OPERATORS.get(operator, operator), *map(self.text, operands))
             case Aggregation(operator, parameters, body):
                 self.requirements.add(":quantified-preconditions")
-                return _form("forall" if operator == "and" else "exists", _form(*_typed(parameters)), self.text(body))
+                guards, variables = self._guards(parameters), _form(*self._typed(parameters))
+                if operator == "and":
+                    return _form("forall", variables, self.text(disjunction([*map(negation, guards), body])))
+                return _form("exists", variables, self.text(conjunction([*guards, body])))
         raise InputError(f"PDDL has no form for {type(node).__name__}.")
 
 
-def _typed(parameters: Iterable[Parameter]) -> list[str]:
-    return [f"{parameter.name} - {parameter.type}" for parameter in parameters]
+def _fresh(name: str, taken: Iterable[str]) -> str:
+    folded = {other.lower() for other in taken}
+    return next(x for n in itertools.count(1) if (x := name + f"-{n}" * (n > 1)).lower() not in folded)
 
 
 def _number(number: float) -> str:

@@ -8,7 +8,7 @@ from relrl.grounding.headroom import building_graphs
 from relrl.reasoning.knowledge import hidden_predicates, knowledge_model, knowledge_reach
 from relrl.reasoning.outcome_selectors import select_outcomes
 from relrl.reasoning.schema_splitting import split_schemas
-from relrl.simulation.task import Task
+from relrl.simulation.task import Task, require_task
 
 
 def determinize(task: Task, method: str = "ao", hidden: Iterable[str] = ()) -> Task:
@@ -17,6 +17,7 @@ def determinize(task: Task, method: str = "ao", hidden: Iterable[str] = ()) -> T
     With `"ao"` the agent chooses among all outcomes, and the `hidden` static predicates go either way. With `"fsa"`
     the likeliest outcome happens, and the hidden predicates are false.
     """
+    require_task(task)
     hidden = hidden_predicates(task.model, hidden)
     with building_graphs():
         knowledge = knowledge_model(task.model, method, hidden)

@@ -67,7 +67,8 @@ def hidden_predicates(model: Model, hidden: Iterable[str]) -> list[str]:
     known = [fluent.name for fluent in model.fluents_of(Kind.STATIC) if fluent.range == "bool"]
     fold: Callable[[str], str] = str.lower if model.ignores_case else str
     declared, names = {fold(name): name for name in known}, []
-    for name in [hidden] if isinstance(hidden, str) else hidden:
+    given = hidden if isinstance(hidden, Iterable) and not isinstance(hidden, str) else [hidden] * (hidden is not None)
+    for name in map(str, given):
         if fold(name) not in declared:
             hint = suggestion(name, known) or f" This task's are: {', '.join(known) or 'none'}."
             raise InputError(f"cannot hide '{name}': only a static boolean predicate can be hidden.{hint}")

@@ -52,10 +52,14 @@ class LazySequence(Sequence[Item]):
         return f"[{', '.join(map(repr, self[:_SHOWN]))}{rest}]"
 
 
+def _itself(atom: GroundAtom) -> GroundAtom:
+    return atom
+
+
 class Groundings(LazySequence[Item]):
     """Every type-consistent atom of some fluents, each passed through `wrap`."""
 
-    def __init__(self, model: Model, fluents: Iterable[Fluent], wrap: Callable[[GroundAtom], Item]) -> None:
+    def __init__(self, model: Model, fluents: Iterable[Fluent], wrap: Callable[[GroundAtom], Any] = _itself) -> None:
         self._domains = {fluent.name: [model.types[name] for name in fluent.types] for fluent in fluents}
         self._wrap = wrap
         self.size = sum(math.prod(map(len, domains)) for domains in self._domains.values())

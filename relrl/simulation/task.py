@@ -14,7 +14,7 @@ from relrl.errors import InputError, PreconditionError
 from relrl.grounding import instructions as ops
 from relrl.grounding.ground_task import GroundTask
 from relrl.grounding.headroom import building_graphs
-from relrl.logic.facts import facts_text
+from relrl.logic.facts import facts_text, static_values
 from relrl.logic.reachability import Reachable
 from relrl.model.atoms import Action, GroundAtom
 from relrl.model.declarations import Kind, Model
@@ -41,8 +41,8 @@ class Task:
     def __init__(self, model: Model, reach: Reachable | None = None) -> None:
         self.model, self.ground, self.vocabulary = model, GroundTask(model, reach), Vocabulary(model)
         self.name, self.domain, self.horizon, self.discount = model.problem, model.domain, model.horizon, model.discount
-        self.fluents: Groundings[GroundAtom] = Groundings(model, model.fluents_of(Kind.STATE), lambda atom: atom)
-        self.actions = Groundings(model, self.vocabulary.actions.values(), self._as_action)
+        self.fluents: Groundings[GroundAtom] = Groundings(model, model.fluents_of(Kind.STATE))
+        self.actions: Groundings[Any] = Groundings(model, self.vocabulary.actions.values(), self._as_action)
         """Ground actions. An action fluent that is not boolean appears as its atom, since it needs a value."""
         self._engines: dict[tuple[bool, bool], Engine] = {}
         self._compiling = threading.Lock()
@@ -142,7 +142,7 @@ class Task:
     def sample(self, state: State, action: ActionLike, seed: int | np.random.Generator) -> tuple[State, float]:
         """One random successor, and its reward."""
         engine = self.engine()
-        reward = engine.sample(engine.route(self.words(state), self.action(action)), np.random.default_rng(seed))
+        reward = engine.sample(engine.route(self.words(state), self.action(action)), _generator(seed))
         return self.state(engine.state_words(engine.world, 1)), reward
 
     def random_action(self, state: State, seed: int | np.random.Generator) -> Action:
@@ -150,7 +150,7 @@ class Task:
         engine = self.engine()
         if self.is_terminal(state):
             raise PreconditionError("no action is applicable: the episode has ended in this state.")
-        return engine.random_action(np.random.default_rng(seed))
+        return engine.random_action(_generator(seed))
 
     def _outcomes(self, engine: Engine, route: int) -> list[Outcome]:
         return [Outcome(p, reward, self.state(data)) for (reward, data), p in engine.outcomes(route).items()]
@@ -171,7 +171,7 @@ class Task:
 
     def to_pddl(self) -> PddlFiles:
         """A deterministic PPDDL task as classical PDDL: one text, with `.domain` and `.problem` as its halves."""
-        return classical_pddl(self.model, self.initial_state.items())
+        return classical_pddl(self.model, [*static_values(self.model), *self.initial_state.items()])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Task, (self.model, self.ground.reach)
@@ -181,6 +181,10 @@ class Task:
 
     def __repr__(self) -> str:
         return f"<Task {self.name} of {self.domain}: {self.fluents.size:,} fluents, {self.actions.size:,} actions>"
+
+
+def _generator(seed: int | np.random.Generator) -> np.random.Generator:
+    return seed if isinstance(seed, np.random.Generator) else np.random.default_rng(arguments.whole("seed", seed))
 
 
 def require_task(task: object) -> None:

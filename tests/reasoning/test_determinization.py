@@ -1,3 +1,4 @@
+import pickle
 import random
 
 import pytest
@@ -70,6 +71,7 @@ def test_independent_choices_stay_factored():
     [
         (("all",), "Choose 'ao' or 'fsa'"),
         (("ao", ["floded"]), "Did you mean 'flooded'"),
+        (("ao", [3]), "cannot hide '3'"),
         (("ao", ["at"]), "only a static"),
     ],
 )
@@ -95,6 +97,28 @@ def test_the_export_reads_back_as_the_same_task(seed):
     task = relrl.determinize(relrl.loads(random_ppddl(seed)), "ao")
     copy = relrl.loads(task.to_pddl())
     assert set(described(copy)) == set(described(task))
+
+
+CROSSED = """(define (domain d) (:types s t) (:predicates (p ?x) (is-t) (seen ?x - t)) (:functions (f ?x))
+  (:action one :parameters (?x - t) :effect (when (p ?x) (forall (?x - (either s t)) (not (p ?x)))))
+  (:action two :parameters (?x - s) :precondition (forall (?y - t) (p ?y)) :effect (is-t))
+  (:action three :precondition (exists (?y - t) (and (not (p ?y)) (< (f ?y) 1))) :effect (is-t)))
+(define (problem x) (:domain d) (:objects a b - s b c - t d) (:init (p b) (p c) (p d)) (:goal (is-t)))"""
+
+
+def test_the_export_keeps_types_that_overlap_and_variables_that_shadow():
+    task = relrl.loads(CROSSED)
+    text = pickle.loads(pickle.dumps(task.to_pddl()))
+    copy = relrl.loads(text.domain, text.problem)
+    assert sorted(map(str, copy.applicable(copy.initial_state))) == ["one(b)", "one(c)", "two(a)", "two(b)"]
+    assert described(copy) == described(task)
+    assert "(either" not in text
+    assert "(= (f a) 0)" in text
+
+
+def test_a_task_without_a_goal_is_not_exported():
+    with pytest.raises(relrl.InputError, match="no goal"):
+        relrl.loads(CROSSED.replace("(:goal (is-t))", "")).to_pddl()
 
 
 def test_a_probabilistic_task_is_not_exported():
