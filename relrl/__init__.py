@@ -1,13 +1,10 @@
 """Relational reinforcement learning on RDDL and PPDDL tasks.
 
-`__init__.pyi` lists the public names. Each is imported at its first use, since numba and gymnasium are slow to import.
+`__init__.pyi` lists the public names. Each is imported at its first use, since numba is slow to import.
 """
-
-import sys
 
 import lazy_loader
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+import relrl.environments  # noqa: F401  (registers the names that gymnasium.make takes)
 
-if "gymnasium" in sys.modules:
-    import relrl.environments  # noqa: F401
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

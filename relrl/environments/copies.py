@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from gymnasium import spaces
 
-from relrl import arguments
+from relrl import arguments, limits
 from relrl.environments import kernel
 from relrl.environments.spaces import Fields, observation_space, observed_atoms
-from relrl.errors import Error, InputError
+from relrl.errors import Error, InputError, suggestion
 from relrl.grounding import instructions as ops
 from relrl.model.atoms import NOOP, Action
 from relrl.reasoning.loading import load
@@ -20,6 +20,18 @@ from relrl.simulation.pinning import bound
 from relrl.simulation.task import Task, require_task
 
 TaskLike: TypeAlias = Task | str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+_OPTIONS = ("state", "reset_mask")
+
+
+def checked_render_mode(mode: str | None) -> str | None:
+    if mode not in (None, "ansi"):
+        raise InputError(f"render_mode must be 'ansi' or None, not {mode!r}.")
+    return mode
+
+
+def checked_seed(seed: int | None) -> int | None:
+    return None if seed is None else arguments.whole("seed", seed)
 
 
 class Copies:
@@ -42,6 +54,8 @@ class Copies:
         fields, binary = Fields(layout), isinstance(self.observation_space, spaces.MultiBinary)
         observed = fields.table(layout.observation if layout.observation.atoms else layout.state, self.observed)
         controlled = fields.table(layout.action, layout.action.atoms if self.engine.actions is None else [])
+        row_bytes = 8 * (8 + layout.width + len(controlled) + len(self.observed) / (8 if binary else 1))
+        limits.VECTOR_MEGABYTES.check(count * (row_bytes + program.action_count) / 1e6, "The environment")
         return kernel.Batch(
             orders=np.full(count, kernel.RESET),
             choices=np.zeros(count, np.int64),
@@ -61,12 +75,34 @@ class Copies:
             horizon=horizon,
         )
 
-    def reset(self, generator: np.random.Generator) -> None:
-        self.count_steps(int(self.batch.steps.sum()))
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy has arrays of its own, and draws what the original would."""
+        settings = self.task, len(self.batch.orders), self.batch.horizon, "noop" if self._lenient else "raise"
+        return Copies, settings, (self.batch, int(self.world.machine.words[ops.RANDOM]))
+
+    def __setstate__(self, state: tuple[kernel.Batch, int]) -> None:
+        batch, self.world.machine.words[ops.RANDOM] = state
+        for ours, theirs in zip(self.batch, batch, strict=True):
+            if isinstance(ours, np.ndarray):
+                ours[...] = theirs
+
+    def reset(self, generator: np.random.Generator, options: Mapping[str, Any] | None) -> np.ndarray:
+        """Begins new episodes, and gives the rows that have one."""
+        batch, options = self.batch, options or {}
+        for name in options.keys() - _OPTIONS:
+            raise InputError(f"reset has no option {name!r}.{suggestion(str(name), _OPTIONS)}")
+        rows = np.asarray(options.get("reset_mask", np.ones(len(batch.orders), bool)))
+        if rows.dtype != bool or rows.shape != batch.orders.shape:
+            raise InputError(f"reset_mask must hold a truth value for each of the {len(batch.orders)} copies.")
+        if "state" in options:
+            batch.states[rows] = self.task.words(options["state"])
+        self.count_steps(int(batch.steps[rows].sum()))
         self.world.machine.words[ops.RANDOM] = generator.integers(2**63)
-        self.batch.orders[:] = kernel.RESET
-        self.settle(self.advance())
-        self.batch.orders[:] = kernel.STEP
+        batch.orders[:] = np.where(rows, kernel.ENTER if "state" in options else kernel.RESET, kernel.WAIT)
+        status = self.advance()
+        batch.orders[:] = kernel.STEP
+        self.settle(status)
+        return rows
 
     def count_steps(self, steps: int) -> None:
         self.engine.steps_taken += steps
@@ -93,7 +129,10 @@ class Copies:
     def put(self, rows: int | slice, actions: Any) -> None:
         """Sets the next actions of some episodes, from elements of the action space."""
         target = self.batch.settings if self.engine.actions is None else self.batch.choices
-        given = np.asarray(actions)
+        try:
+            given = np.asarray(actions)
+        except ValueError:  # Its rows differ in length.
+            given = np.asarray(None)
         if given.shape != target[rows].shape or not np.can_cast(given.dtype, target.dtype, "same_kind"):
             raise InputError(f"{actions!r} is not in the action space.")
         target[rows] = given

@@ -8,7 +8,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from relrl.environments.copies import Copies, TaskLike
+from relrl.environments.copies import Copies, TaskLike, checked_render_mode, checked_seed
 from relrl.environments.kernel import DONE
 from relrl.environments.spaces import action_space
 from relrl.errors import InputError, PreconditionError
@@ -16,6 +16,7 @@ from relrl.model.atoms import Action
 from relrl.simulation.state import State
 
 _Step = tuple[np.ndarray, float, bool, bool, dict[str, Any]]
+_LINKS = ("_choice", "_reward", "_terminated", "_truncated", "_advance", "_observation", "_mask")
 
 
 class Env(gymnasium.Env[np.ndarray, Any]):
@@ -35,20 +36,32 @@ class Env(gymnasium.Env[np.ndarray, Any]):
         self.task, self.fluents, self.actions = copies.task, copies.observed, copies.engine.actions
         self.observation_space = copies.observation_space
         self.action_space = self._space = action_space(copies.task)
-        self._space.sampler = self._sample
-        self.render_mode = render_mode
+        self.render_mode = checked_render_mode(render_mode)
         self._is_plain = False
         """Whether an episode is under way, so that `step` can take its short path."""
         self._started, self._is_listed = False, self.actions is not None
-        batch = copies.batch
+        self._link()
+
+    def _link(self) -> None:
+        copies, batch = self._copies, self._copies.batch
+        self._space.sampler = self._sample
         # A memoryview reads and writes Python numbers several times faster than an array does.
         self._choice: Any = batch.choices.data if self._is_listed else batch.settings
         results: list[Any] = [batch.rewards.data, batch.terminated.data, batch.truncated.data]
         self._reward, self._terminated, self._truncated = results
         self._advance, self._observation, self._mask = copies.advance, copies.observations[0], batch.masks[0]
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in _LINKS}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._link()
+
     @property
     def state(self) -> State:
+        if not self._started:
+            raise InputError("call reset() before reading the state.")
         return self.task.state(self._copies.batch.states[0])
 
     def decode(self, action: Any) -> Action:
@@ -63,8 +76,9 @@ class Env(gymnasium.Env[np.ndarray, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        super().reset(seed=seed)
-        self._copies.reset(self.np_random)
+        """`options={"state": state}` begins the episode there."""
+        super().reset(seed=checked_seed(seed))
+        self._copies.reset(self.np_random, options)
         self._started, self._is_plain = True, not self._terminated[0]
         return self._observation.copy(), self._info()
 

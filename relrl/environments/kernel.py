@@ -16,8 +16,8 @@ FIELD = np.dtype([("place", "u4"), ("word", "u4"), ("mask", "i8"), ("codes", "i4
 an object, and is translated by the table from `codes` on. If it is `WHOLE`, the value is rounded."""
 WHOLE = -1
 
-STEP, RESET, WAIT = range(3)
-"""The orders that an episode can have."""
+STEP, RESET, ENTER, WAIT = range(4)
+"""The orders that an episode can have. ENTER begins one in the state that its row holds."""
 DONE, FAULTED = -1, -2
 
 
@@ -105,9 +105,10 @@ def advance(pinned: Any) -> int:
     for row in range(len(batch.orders)):
         order = batch.orders[row]
         if order != WAIT and not world.machine.words[ops.FAULT]:
-            stepping.load_state(world, batch.states[row] if order == STEP else batch.start)
+            stepping.load_state(world, batch.start if order == RESET else batch.states[row])
             _write_action(world, batch, row)
-            stepping.step(world, ops.FIRST_ACTION + batch.choices[row] if order == STEP else ops.START)
+            opening = ops.START if order == RESET else ops.ARRIVE
+            stepping.step(world, ops.FIRST_ACTION + batch.choices[row] if order == STEP else opening)
             batch.steps[row] = batch.steps[row] + 1 if order == STEP else 0
             _record(world, batch, row)
             _observe(world, batch, row)

@@ -53,7 +53,7 @@ class _Box(LegalSamples, spaces.Box):
 def observed_atoms(task: Task) -> Sequence[GroundAtom]:
     """The observation fluents of a task that has any, and otherwise its state fluents."""
     observations = task.model.fluents_of(Kind.OBSERVATION)
-    atoms = Groundings(task.model, observations, lambda atom: atom) if observations else task.fluents
+    atoms: Groundings[GroundAtom] = Groundings(task.model, observations) if observations else task.fluents
     limits.GROUND_ATOMS.check(atoms.size, "An observation")
     return atoms
 

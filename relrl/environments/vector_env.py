@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium import vector
 
-from relrl.environments.copies import Copies, TaskLike
+from relrl.environments.copies import Copies, TaskLike, checked_render_mode, checked_seed
 from relrl.environments.kernel import RESET, STEP, WAIT
 from relrl.environments.spaces import action_space
 from relrl.errors import InputError
@@ -16,24 +16,38 @@ from relrl.errors import InputError
 class VectorEnv(vector.VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
     """Like `Env`, with a row for each copy. A copy whose episode has ended ignores its next action, and resets."""
 
-    metadata = {"autoreset_mode": vector.AutoresetMode.NEXT_STEP}  # noqa: RUF012
+    metadata = {"autoreset_mode": vector.AutoresetMode.NEXT_STEP, "render_modes": ["ansi"]}  # noqa: RUF012
 
-    def __init__(self, task: TaskLike, num_envs: int, horizon: int | None = None, illegal: str = "raise") -> None:
+    def __init__(
+        self,
+        task: TaskLike,
+        num_envs: int,
+        horizon: int | None = None,
+        illegal: str = "raise",
+        render_mode: str | None = None,
+    ) -> None:
         self._copies = copies = Copies(task, num_envs, horizon, illegal)
         self.task, self.fluents, self.actions = copies.task, copies.observed, copies.engine.actions
-        self.num_envs = num_envs
+        self.num_envs, self.render_mode = num_envs, checked_render_mode(render_mode)
         self.single_observation_space, self.single_action_space = copies.observation_space, action_space(copies.task)
         self.observation_space = vector.utils.batch_space(copies.observation_space, num_envs)
         self.action_space = action_space(copies.task, num_envs)
         self.action_space.sampler = self._sample
         self._ended: np.ndarray | None = None
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.action_space.sampler = self._sample  # type: ignore[attr-defined]
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        super().reset(seed=seed)
-        self._copies.reset(self.np_random)
-        self._ended = np.zeros(self.num_envs, bool)
+        """`options` may hold a `"state"` to begin in, and a `"reset_mask"` of the copies to reset."""
+        if self._ended is None and options and "reset_mask" in options:
+            raise InputError("the first reset() must reset every copy.")
+        super().reset(seed=checked_seed(seed))
+        rows = self._copies.reset(self.np_random, options)
+        self._ended = ~rows if self._ended is None else self._ended & ~rows
         return self._copies.observations.copy(), self._info()
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
@@ -48,6 +62,9 @@ class VectorEnv(vector.VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         terminated, truncated = batch.terminated & going, batch.truncated & going
         self._ended = terminated | truncated
         return copies.observations.copy(), np.where(going, batch.rewards, 0.0), terminated, truncated, self._info()
+
+    def render(self) -> Any:
+        return tuple(str(self.task.state(row)) for row in self._copies.batch.states) if self.render_mode else None
 
     def _sample(self, generator: np.random.Generator) -> np.ndarray | None:
         if self._ended is None:

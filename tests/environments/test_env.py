@@ -1,3 +1,5 @@
+import copy
+import pickle
 import subprocess
 import sys
 
@@ -122,6 +124,55 @@ def test_the_vector_form_samples_legal_actions():
         *_, info = envs.step(actions)
 
 
-def test_importing_relrl_after_gymnasium_registers_the_bundled_tasks():
-    code = "import gymnasium, relrl; print(gymnasium.make('relrl/recon-3-v0').action_space)"
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+@pytest.mark.parametrize("make", [relrl.Env, lambda task: relrl.VectorEnv(task, 3)])
+def test_a_copy_goes_on_as_the_original_does_and_apart_from_it(make, duplicate):
+    def play(env):
+        steps = [env.step(env.action_space.sample()) for _ in range(8)]
+        return [(observation.tolist(), np.sum(reward)) for observation, reward, *_ in steps]
+
+    env = make("advising-3")
+    env.reset(seed=1)
+    env.action_space.seed(1)
+    play(env)
+    twin = duplicate(env)
+    assert play(twin) == play(env)
+
+
+def test_an_episode_can_begin_in_a_given_state():
+    env = relrl.Env(task := relrl.loads(COURIER))
+    state = task.initial_state.replace({"at(Ayr)": False, "at(Bude)": True})
+    _, info = env.reset(options={"state": state})
+    assert env.state == state
+    assert [str(env.actions[n]) for n in np.flatnonzero(info["action_mask"])] == ["Drive(Bude, Cork)"]
+
+
+def test_the_vector_form_resets_the_copies_that_a_mask_names():
+    task = rddl(declare("state-fluent", "int", "0", "n"), "n' = n + 1;")
+    envs = relrl.VectorEnv(task, 2, render_mode="ansi")
+    envs.reset()
+    envs.step([0, 0])
+    envs.reset(options={"reset_mask": np.array([True, False])})
+    envs.step([0, 0])
+    assert envs.render() == ("{n = 1}", "{n = 2}")
+
+
+@pytest.mark.parametrize(
+    ("misuse", "message"),
+    [
+        (lambda task: relrl.Env(task).reset(options={"stat": 1}), "Did you mean 'state'"),
+        (lambda task: relrl.Env(task).reset(seed=-1), "seed"),
+        (lambda task: relrl.Env(task).state, "call reset"),
+        (lambda task: relrl.Env(task, render_mode="human"), "'ansi'"),
+        (lambda task: relrl.Env(task).decode([[0], [0, 1]]), "not in the action space"),
+        (lambda task: relrl.VectorEnv(task, 10**10), "RELRL_MAX_VECTOR_MEGABYTES"),
+    ],
+)
+def test_misuse_is_explained(misuse, message):
+    with pytest.raises(relrl.Error, match=message):
+        misuse(relrl.loads(COURIER))
+
+
+def test_importing_relrl_registers_the_bundled_tasks():
+    code = "import relrl, gymnasium; print(gymnasium.make('relrl/recon-3-v0').action_space)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "Discrete(28)\n"
