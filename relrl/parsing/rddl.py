@@ -41,7 +41,7 @@ def translate(nodes: Sequence[Node], problem: str | None) -> Model:
             terminations=tuple(dynamics.state_condition(node, "a termination condition") for node in endings),
             reward=dynamics.reward(_reward(domain)),
             concurrency=rddl_instance.count(instance, "concurrency"),
-            horizon=rddl_instance.count(instance, "horizon"),
+            horizon=rddl_instance.count(instance, "horizon", 1),
             discount=rddl_instance.discount(instance),
         )
     return model

@@ -145,6 +145,9 @@ class RddlChecker(Checker):
             return draw(self, name, *arguments)
         if name.text in _FUNCTIONS and arguments:
             raise name.error(f"unknown fluent {name.quoted}. The function takes square brackets: {name.text}[...].")
+        left, _, right = name.text.partition("-")
+        if left in self.vocabulary.fluents.meanings and (right.isdigit() or right in self.vocabulary.fluents.meanings):
+            raise name.error(f"unknown fluent {name.quoted}. For a difference, write '{left} - {right}'.")
         others = [*DISTRIBUTIONS, *_DELTAS] if arguments else ["true", "false", *self.vocabulary.objects.meanings]
         raise unknown("fluent", name, [*self.vocabulary.fluents.meanings, *others])
 

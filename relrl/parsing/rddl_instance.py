@@ -25,13 +25,15 @@ def facts(blocks: Sequence[Node], vocabulary: Vocabulary, faults: Faults) -> Fac
     return values
 
 
-def count(instance: Node, setting: str) -> int | None:
+def count(instance: Node, setting: str, least: int = 0) -> int | None:
     """A setting that is unlimited if it is absent or `pos-inf`."""
     node = instance.setting(setting)
     if node is None or (value := literal(node)) == math.inf:
         return None
     if isinstance(value, str | bool) or value < 0 or value != int(value):
         raise node.error(f"expected a whole number or 'pos-inf', but found {node.quoted}.")
+    if value < least:
+        raise node.error(f"the {setting} must be at least {least}.")
     return int(value)
 
 

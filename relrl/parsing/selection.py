@@ -25,6 +25,8 @@ class Blocks:
 
     def problem(self, kind: str, name: str | None) -> Node:
         """The problem of this name, or else the only one."""
+        if not isinstance(name, str | None):
+            raise InputError(f"problem= takes the name of the {kind}, not {name!r}.")
         problems = self.of(kind)
         if not problems:
             raise self.blocks[0].children[0].error(f"the files hold no {kind}. Pass the {kind}'s file too.")

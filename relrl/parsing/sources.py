@@ -41,6 +41,8 @@ class Source:
 def read(path: str | os.PathLike[str]) -> Source:
     """A file as UTF-8. Other bytes are harmless in comments, and syntax errors elsewhere."""
     name = os.fspath(path)
+    if "\n" in name:
+        raise InputError("expected the path of a file, but got lines of text. relrl.loads reads a task from text.")
     text = ""
     try:
         with open(name, encoding="utf-8-sig", errors="replace") as file:

@@ -19,6 +19,7 @@ _KEYWORD_PRIORITY = 2
 _LONGEST_RULE = 12
 _WORD = re.compile(r"[:?@$]?\w[\w.-]{0,99}|\S")
 _HEAD = re.compile(r"\(\s*([A-Za-z][\w-]*)\s*$")
+_GLUED = re.compile(r"[A-Za-z][\w-]*-\d+$")
 _LOOK_BACK = 200
 _END = "the end of the file"
 _TOKEN_WORDS = {
@@ -103,6 +104,8 @@ class _Parser:
         if head and head[1] not in self._literals.values() and "VARIABLE" in expected and not found[0].isalpha():
             shown += f" after '{head[1]}'"
             hint = suggestion(head[1], self._literals.values())
+        if found == "." and (glued := _GLUED.search(source.text, max(0, start - _LOOK_BACK), start)):
+            hint = f" '{glued[0]}' is one name: for a difference, put spaces around the minus."
         message = f"expected {self._in_words(expected)}, but found {shown}.{hint}"
         return InputError(message, source.position(start, start + len(found)))
 

@@ -55,6 +55,8 @@ class State:
 
     def replace(self, changes: Mapping[AtomLike, Value]) -> State:
         """A state like this one, with some fluents changed."""
+        if not isinstance(changes, Mapping):
+            raise InputError(f"replace takes a mapping from fluents to values, not {changes!r}.")
         layout, words = self._layout, self.words(self._layout).copy()
         for text, given in changes.items():
             atom = self._vocabulary.fluent(text)

@@ -20,7 +20,7 @@ ActionLike: TypeAlias = Action | AtomLike | Mapping[AtomLike, Value]
 
 _CALL = re.compile(r"([^\s(),=]+)\s*(?:\(([^()]*)\))?")
 _LISP = re.compile(r"\(\s*([^\s(),]+)([^(),]*)\)")
-_JOIN = re.compile(r"(?<![\d.][eE])\+|\+(?!\d)")
+_JOIN = re.compile(r"\+(?![\d.])")
 
 
 class Vocabulary:

@@ -20,6 +20,8 @@ RDDL_FAULTS = [
     (rddl().rstrip("}\n"), ";", "found the end of the file"),
     (rddl("puhs"), "puhs", "Did you mean 'push'?"),
     (rddl("Bernouli(x)"), "Bernouli", "Did you mean 'Bernoulli'?"),
+    (rddl("n-1"), "n-1", "write 'n - 1'"),
+    (rddl("x-0.5"), ".", "'x-0' is one name"),
     (rddl("sqr[x]"), "sqr", "Did you mean 'sqrt'?"),
     (rddl("exist_{?b : box} p"), "exist", "Did you mean 'exists'?"),
     (rddl("sum_{?b : boxes} 1"), "boxes", "Did you mean 'box'?"),

@@ -1,7 +1,7 @@
 import pytest
 
 import relrl
-from tests.inputs import COURIER
+from tests.inputs import COURIER, buttons, declare, flags, rddl
 
 
 def test_files_load_in_any_order_under_any_name_as_windows_saves_them(tmp_path):
@@ -28,3 +28,25 @@ def test_a_problem_alone_borrows_the_domain_of_another_task(tmp_path):
 def test_a_misspelt_bundled_name_gets_a_suggestion():
     with pytest.raises(relrl.InputError, match="Did you mean 'recon-3'"):
         relrl.load("recon3")
+
+
+@pytest.mark.parametrize(
+    ("misuse", "message"),
+    [
+        (lambda task: relrl.load(COURIER), "relrl.loads reads"),
+        (lambda task: relrl.loads(COURIER, problem=1), "takes the name"),
+        (lambda task: rddl(flags("x"), "x' = x;", horizon=0), "horizon must be at least 1"),
+        (lambda task: relrl.query("recon-3", "answer."), "expected a task"),
+        (lambda task: relrl.determinize("recon-3"), "expected a task"),
+        (lambda task: task.initial_state.replace(["muddy"]), "takes a mapping"),
+        (lambda task: task.random_action(task.initial_state, seed=-1), "seed must be"),
+    ],
+)
+def test_a_wrong_argument_is_explained(misuse, message):
+    with pytest.raises(relrl.InputError, match=message):
+        misuse(relrl.loads(COURIER))
+
+
+def test_a_plus_sign_in_a_number_does_not_join_actions():
+    task = rddl(declare("action-fluent", "real", "0", "u", "v") + buttons("a1e", "b"), "", most=4)
+    assert str(task.action("u=+.5+v=1e+2+a1e+b")) == "a1e + b + u = 0.5 + v = 100.0"
