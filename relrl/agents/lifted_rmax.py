@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from relrl.planning.belief import INTERVAL, belief_with_room
 from relrl.planning.guide import Guide
 from relrl.planning.knowledge_settings import Bounds, knowledge_settings
 from relrl.planning.planner import Planner
+from relrl.planning.saved_belief import Saved, check_draws, draw_arrays, named_points, saved_draws
 from relrl.simulation.task import Task
 
 
@@ -51,30 +53,48 @@ class LiftedRmaxAgent(ModelBasedAgent):
         vmax: float | None = None,
         lookahead: int = LOOKAHEAD,
     ) -> None:
+        keywords: dict[str, Any] = {
+            "delta": arguments.number("delta", delta, 1e-300, 1),
+            "hidden_delta": arguments.number("hidden_delta", hidden_delta, 1e-300, 0.5),
+            "least_probability": arguments.number("least_probability", least_probability, 0, 0.5),
+            "m": arguments.whole("m", m, 1),
+            "transfer": bool(transfer),
+        }
         rules = {
             "optimism": INTERVAL,
             "lifted": True,
             "update": True,
-            "m": min(arguments.whole("m", m, 1), 2**31),
-            "surprise": math.log(2 / arguments.number("delta", delta, 1e-300, 1)),
-            "hidden_surprise": -math.log(arguments.number("hidden_delta", hidden_delta, 1e-300, 0.5)),
+            "m": min(m, 2**31),
+            "surprise": math.log(2 / delta),
+            "hidden_surprise": -math.log(hidden_delta),
         }
-        super().__init__(knowledge_settings("ao", hidden, 1, bounds, gamma, vmax), rules, lookahead)
-        self.least_probability = arguments.number("least_probability", least_probability, 0, 0.5)
-        self.transfer = bool(transfer)
-        self._teachers: dict[tuple[object, ...], Planner] = {}
-        """For each domain, the planner that learnt last, and so holds all the counts."""
+        super().__init__(knowledge_settings("ao", hidden, 1, bounds, gamma, vmax), rules, lookahead, **keywords)
+        self._teachers: dict[str, Planner | Saved] = {}
+        """For each domain, the planner that learnt last and so holds all the counts, or else its saved draws."""
+
+    def snapshot(self) -> dict[str, Any]:
+        domains = [{"domain": json.loads(key)[0], "draws": _lessons(x)} for key, x in self._teachers.items()]
+        return {**super().snapshot(), "domains": domains}
+
+    @classmethod
+    def restored(cls, snapshot: dict[str, Any]) -> Self:
+        agent = super().restored(snapshot)
+        for saved in snapshot["domains"]:
+            check_draws(saved["draws"])
+            agent._teachers[_domain_key(saved["domain"], saved["draws"]["points"])] = saved["draws"]
+        return agent
 
     def _new_planner(self, task: Task, guide: Guide) -> Planner:
-        return Planner(task, guide, self.settings, self.rules, least_probability=self.least_probability)
+        return Planner(task, guide, self._knowledge, self._rules, None, self._keywords["least_probability"])
 
     def planner(self, task: Task, learns: bool = False) -> Planner:
         planner = super().planner(task)
-        domain = (task.domain, *planner.guide.points)
-        if self.transfer and self._teachers.get(domain, planner) is not planner:
-            _carry_over(self._teachers[domain], planner)
-        if learns:
-            self._teachers[domain] = planner
+        if self._keywords["transfer"]:
+            domain = _domain_key(task.domain, named_points(planner.guide))
+            if self._teachers.get(domain, planner) is not planner:
+                _carry_over(_lessons(self._teachers[domain]), planner)
+            if learns:
+                self._teachers[domain] = planner
         return planner
 
     def estimates(self, task: Task) -> list[BranchEstimate]:
@@ -84,17 +104,20 @@ class LiftedRmaxAgent(ModelBasedAgent):
         for label in np.argsort(belief.labels["point"][: belief.label_table.size[0]], kind="stable"):
             point = planner.guide.points[belief.labels["point"][label]]
             rows = belief.network.branches[label][["hits", "trials", "low", "high"]].tolist()
-            found += [
-                BranchEstimate(point.owner, *x)
-                for x in ((n, *row) for n, row in zip(point.branches, rows, strict=False))
-                if not point.hidden
-            ]
+            if not point.hidden:
+                found += [BranchEstimate(point.owner, n, *row) for n, row in zip(point.branches, rows, strict=False)]
         return found
 
 
-def _carry_over(teacher: Planner, pupil: Planner) -> None:
-    source = teacher.belief
-    for label, (point, condition) in enumerate(source.label_table.rows[: source.label_table.size[0]].tolist()):
-        if teacher.guide.points[point].general:
-            pupil.belief = belief_with_room(pupil.belief)
-            import_label(pupil.belief, np.array([0, 0, point, condition]), source.network.branches[label])
+def _domain_key(domain: str, points: list[Saved]) -> str:
+    return json.dumps([domain, points], sort_keys=True)
+
+
+def _lessons(teacher: Planner | Saved) -> Saved:
+    return saved_draws(teacher, general_only=True) if isinstance(teacher, Planner) else teacher
+
+
+def _carry_over(draws: Saved, pupil: Planner) -> None:
+    for label, branches in zip(*draw_arrays(draws), strict=True):
+        pupil.belief = belief_with_room(pupil.belief)
+        import_label(pupil.belief, np.array([0, 0, *label]), branches)

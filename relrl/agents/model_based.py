@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+import dataclasses
+import inspect
+import warnings
 from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,6 +21,8 @@ from relrl.planning.belief import NONE
 from relrl.planning.guide import Guide, guide_for
 from relrl.planning.knowledge_settings import KnowledgeSettings
 from relrl.planning.planner import Planner, Potential
+from relrl.planning.regrowth import MisfitError, regrow
+from relrl.planning.saved_belief import Saved, check_belief, saved_belief
 from relrl.simulation.policy import Player
 from relrl.simulation.state import State
 from relrl.simulation.task import Task
@@ -25,7 +32,10 @@ LOOKAHEAD = 1_000_000
 
 
 class ModelBasedAgent(Agent):
-    """It keeps a model of each task that it meets. `rules` are values for the fields of `belief.RULES`."""
+    """It keeps a model of each task that it meets.
+
+    `rules` are values for the fields of `belief.RULES`, and `keywords` are the settings that only the subclass has.
+    """
 
     def __init__(
         self,
@@ -33,21 +43,56 @@ class ModelBasedAgent(Agent):
         rules: Mapping[str, float],
         lookahead: int,
         potential: Potential | None = None,
+        **keywords: Any,
     ) -> None:
         if potential is not None and not callable(potential):
             raise InputError(f"potential must be a function from a state to a number, not {potential!r}.")
-        self.settings, self.potential = settings, potential
-        self.rules = {**rules, "lookahead": min(arguments.whole("lookahead", lookahead), 2**40)}
-        self.planners: dict[str, Planner] = {}
+        lookahead = min(arguments.whole("lookahead", lookahead), 2**40)
+        self._knowledge, self._potential, self._rules = settings, potential, {**rules, "lookahead": lookahead}
+        self._keywords = {**keywords, "lookahead": lookahead, "potential": potential}
+        self._planners: dict[str, Planner] = {}
+        self._dormant: list[Saved] = []
+        """Models from a snapshot whose tasks have not been met again."""
+
+    def settings(self) -> dict[str, Any]:
+        given = {**dataclasses.asdict(self._knowledge), **self._keywords}
+        return {name: _plain(given[name]) for name in inspect.signature(type(self)).parameters}
+
+    def snapshot(self) -> dict[str, Any]:
+        if self._potential is not None:
+            raise InputError("an agent with a potential cannot be saved, since the potential is a Python function.")
+        return {"settings": self.settings(), "models": [*map(saved_belief, self._planners.values()), *self._dormant]}
+
+    @classmethod
+    def restored(cls, snapshot: dict[str, Any]) -> Self:
+        try:
+            agent = cls(**snapshot["settings"])
+        except InputError as error:
+            raise ValueError(error.message) from None
+        agent._dormant = list(snapshot["models"])
+        for saved in agent._dormant:
+            check_belief(saved)
+        return agent
 
     def planner(self, task: Task, learns: bool = False) -> Planner:
-        guide = guide_for(task, self.settings.model, self.settings.hidden)
-        if guide.digest not in self.planners:
-            self.planners[guide.digest] = self._new_planner(task, guide)
-        return self.planners[guide.digest]
+        guide = guide_for(task, self._knowledge.model, self._knowledge.hidden)
+        if guide.digest not in self._planners:
+            self._planners[guide.digest] = self._woken(task, guide) or self._new_planner(task, guide)
+        return self._planners[guide.digest]
+
+    def _woken(self, task: Task, guide: Guide) -> Planner | None:
+        namesakes = [place for place, saved in enumerate(self._dormant) if saved["problem"] == guide.problem]
+        for place in namesakes:
+            with suppress(MisfitError):
+                regrow(planner := self._new_planner(task, guide), self._dormant[place])
+                del self._dormant[place]
+                return planner
+        if namesakes:
+            warnings.warn(f"'{task.name}' has changed since the agent was saved, so it starts afresh.", stacklevel=1)
+        return None
 
     def _new_planner(self, task: Task, guide: Guide) -> Planner:
-        return Planner(task, guide, self.settings, self.rules, self.potential)
+        return Planner(task, guide, self._knowledge, self._rules, self._potential)
 
     def states(self, task: Task) -> int:
         """How many of the task's states the agent has met or imagined."""
@@ -84,8 +129,13 @@ class ModelBasedAgent(Agent):
         successor = planner.guide.knowledge.words(next_state).copy()
         truth.route(planner.guide.knowledge.words(state), action)
         if (place := _consider(planner, state).get(action)) is not None:
-            truth.visit(successor)
-            pac_loop.observe(planner.belief, place, reward, successor, not truth.world.machine.words[ops.CANDIDATES])
+            pac_loop.observe(planner.belief, place, reward, successor, planner.guide.ends(successor))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {name: _plain(part) for name, part in value.items()}
+    return list(map(_plain, value)) if isinstance(value, tuple | list) else value
 
 
 def _player(planner: Planner, learns: bool, epsilon: float) -> Player:
@@ -95,10 +145,9 @@ def _player(planner: Planner, learns: bool, epsilon: float) -> Player:
 def _consider(planner: Planner, state: State) -> dict[Action, int]:
     """Plans from the state, and gives the place of each of its choices."""
     guide, number = planner.guide, NONE
-    guide.truth.visit(guide.knowledge.words(state))
-    world = guide.truth.world
-    if not world.machine.words[ops.CANDIDATES]:
+    if guide.ends(guide.knowledge.words(state)):
         return {}
+    world = guide.truth.world
     world.machine.words[ops.RANDOM] = planner.belief.agenda["epoch"][0]
     while number == NONE:
         number = planner.run(pac_loop.consider, world)

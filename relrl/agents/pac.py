@@ -48,12 +48,14 @@ class RmaxAgent(ModelBasedAgent):
     ) -> None:
         if m is not None and (epsilon, delta) != (None, None):
             raise InputError("give either m, or epsilon and delta to derive it from.")
-        if (epsilon, delta) != (None, None):
-            m = hoeffding_samples(epsilon, delta)
-        self.m = _DEFAULT_M if m is None else arguments.whole("m", m, 1)
+        if (epsilon, delta) == (None, None):
+            self.m = m = _DEFAULT_M if m is None else arguments.whole("m", m, 1)
+        else:
+            epsilon, delta = arguments.number("epsilon", epsilon, 1e-9, 1), arguments.number("delta", delta, 1e-300, 1)
+            self.m = hoeffding_samples(epsilon, delta)
         settings = knowledge_settings(model, hidden, rho, bounds, gamma, vmax)
         rules = {"optimism": _optimism(settings, potential), "m": min(self.m, _NEVER), "update": bool(update)}
-        super().__init__(settings, rules, lookahead, potential)
+        super().__init__(settings, rules, lookahead, potential, m=m, epsilon=epsilon, delta=delta, update=bool(update))
 
 
 class MbieAgent(ModelBasedAgent):
@@ -74,8 +76,9 @@ class MbieAgent(ModelBasedAgent):
         lookahead: int = LOOKAHEAD,
     ) -> None:
         settings = knowledge_settings(model, hidden, rho, bounds, gamma, vmax)
+        beta, m_b = _checked_bonus(beta, m_b)
         rules = {"optimism": _optimism(settings, potential), **_bonus(MBIE_BONUS, beta, m_b)}
-        super().__init__(settings, rules, lookahead, potential)
+        super().__init__(settings, rules, lookahead, potential, beta=beta, m_b=m_b)
 
 
 class BebAgent(ModelBasedAgent):
@@ -96,7 +99,8 @@ class BebAgent(ModelBasedAgent):
     ) -> None:
         settings = knowledge_settings(model, hidden, rho, None, gamma, vmax)
         prior = {"optimism": PRIOR if model else UNINFORMED, "pseudo_count": _PSEUDO_COUNTS[model]}
-        super().__init__(settings, {**prior, **_bonus(BEB_BONUS, beta, m_b)}, lookahead, potential)
+        beta, m_b = _checked_bonus(beta, m_b)
+        super().__init__(settings, {**prior, **_bonus(BEB_BONUS, beta, m_b)}, lookahead, potential, beta=beta, m_b=m_b)
 
 
 class GoAgent(BebAgent):
@@ -116,9 +120,8 @@ class GoAgent(BebAgent):
         super().__init__(model, 0, hidden, rho=rho, potential=potential, gamma=gamma, vmax=vmax, lookahead=lookahead)
 
 
-def hoeffding_samples(epsilon: float | None, delta: float | None) -> int:
+def hoeffding_samples(epsilon: float, delta: float) -> int:
     """The least m with 2 exp(-2 m ε²) ≤ δ."""
-    epsilon, delta = arguments.number("epsilon", epsilon, 1e-9, 1), arguments.number("delta", delta, 1e-300, 1)
     return math.ceil(math.log(2 / delta) / (2 * epsilon**2))
 
 
@@ -128,6 +131,9 @@ def _optimism(settings: KnowledgeSettings, potential: Potential | None) -> int:
     return UNINFORMED if settings.model is None else BEST_OUTCOME if potential is None else SHAPED
 
 
+def _checked_bonus(beta: float, m_b: int | None) -> tuple[float, int | None]:
+    return arguments.number("beta", beta, 0, 1e300), None if m_b is None else arguments.whole("m_b", m_b, 1)
+
+
 def _bonus(kind: int, beta: float, m_b: int | None) -> dict[str, float]:
-    last = _NEVER if m_b is None else min(arguments.whole("m_b", m_b, 1), _NEVER)
-    return {"bonus": kind, "beta": arguments.number("beta", beta, 0, 1e300), "m_b": last, "m": 1, "update": True}
+    return {"bonus": kind, "beta": beta, "m_b": min(m_b or _NEVER, _NEVER), "m": 1, "update": True}

@@ -180,5 +180,5 @@ def _unfolded(task: Task, planner: Planner) -> list[int]:
         starts.append(unfolding.add_start(planner.belief, words, task.is_goal(start.state)))
     world, done = guide.truth.new_world(), np.zeros(2, np.int64)
     while not planner.run(unfolding.unfold, world, done):
-        guide.truth.check(world)
+        pass
     return starts

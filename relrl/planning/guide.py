@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import hashlib
+import json
 from collections.abc import Iterable
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from relrl.grounding import instructions as ops
 from relrl.grounding.headroom import building_graphs
+from relrl.model.declarations import Model
 from relrl.planning.value_range import reward_range
 from relrl.reasoning.knowledge import hidden_predicates
 from relrl.reasoning.labelling import labelled_model
@@ -41,11 +44,17 @@ class Guide:
         self.truth = task.engine()
         self.bridge = self._bridge()
         program = self.engine.program
-        problem = repr((task.domain, task.name, task.model.facts)).encode()
+        self.problem = {"domain": task.domain, "name": task.name, "digest": _facts_digest(task.model)}
+        problem = json.dumps(self.problem).encode()
         self.digest = hashlib.sha256(
             b"".join([problem, program.code.instructions.tobytes(), program.frame.tobytes()])
         ).hexdigest()
         """The same for a task that is loaded again."""
+
+    def ends(self, state: np.ndarray) -> bool:
+        """Takes up a state in the truth's own world, and tells whether the episode ends there."""
+        self.truth.visit(state)
+        return not self.truth.world.machine.words[ops.CANDIDATES]
 
     def _bridge(self) -> Bridge:
         truth, count = self.truth, len(self.actions)
@@ -54,6 +63,17 @@ class Guide:
             return Bridge(numbers, np.zeros((count, 0), np.int64), 0)
         words = np.array([truth.ground.action_words(action) for action in self.actions], np.int64)
         return Bridge(np.zeros(count, np.int64), words, truth.ground.layout.action.start)
+
+
+def _facts_digest(model: Model) -> str:
+    """Tells apart problems of one name. Saved agents hold it, so it depends on names and values alone."""
+    facts = sorted(
+        json.dumps([name, objects, value if isinstance(value, str) else float(value)])
+        for name, values in model.facts.items()
+        for objects, value in values.items()
+        if value != model.fluents[name].default
+    )
+    return hashlib.sha256(json.dumps([facts, model.horizon, float(model.discount)]).encode()).hexdigest()
 
 
 def guide_for(task: Task, method: str | None, hidden: Iterable[str]) -> Guide:

@@ -73,13 +73,16 @@ class Planner:
         agenda["work"] = _SLICE
         result = kernel(world, self.knowledge, self.guide.bridge, belief, *more)
         self.guide.engine.check(self.knowledge)
+        self.guide.truth.check(world)
         return result
 
     def _rate_new_states(self) -> None:
         belief, agenda = self.belief, self.belief.agenda[0]
-        for number in range(agenda["rated"], belief.table.size[0]) if self._potential else ():
+        if self._potential is None:
+            return
+        for number in range(agenda["rated"], belief.table.size[0]):
             state = belief.network.states[number]
-            if self._potential and (state["choices"] or not state["expanded"]):
+            if state["choices"] or not state["expanded"]:
                 potential = self._potential(self.guide.knowledge.state(belief.table.rows[number]))
                 state["value"] = state["potential"] = arguments.number("a state's potential", potential, -1e300, 1e300)
             agenda["rated"] = number + 1

@@ -14,6 +14,7 @@ from relrl.planning.expansion import expand, state_number
 from relrl.planning.guide import Bridge
 from relrl.planning.revision import enqueue, revise
 from relrl.simulation import stepping
+from relrl.simulation.draws import fail
 from relrl.simulation.jit import inline, kernel
 from relrl.simulation.randomness import below
 from relrl.simulation.stepping import World
@@ -36,6 +37,9 @@ def decide(world: World, knowledge: World, bridge: Bridge, belief: Belief) -> in
         elif not state.visited:
             bar_inapplicable(world, bridge, network, agenda, number)
         elif _is_settled(network, rules, agenda, number):
+            if state.best == NONE:
+                fail(world.machine.words, world.machine.values, ops.ILLEGAL_ACTION, 0.0)
+                break
             _break_tie(network, rules, state, world.machine.words)
             if not _may_look_ahead(belief) or not _find_tips(network, agenda, number):
                 agenda.effort = 0
@@ -104,8 +108,6 @@ def bar_inapplicable(world: World, bridge: Bridge, network: Network, agenda: Any
 
 @inline
 def _break_tie(network: Network, rules: Any, state: Any, random: np.ndarray) -> None:
-    if state.best == NONE:
-        return
     enough, ties = network.choices[state.best].value - rules.tolerance / 2, 0
     for place in range(state.first_choice, state.first_choice + state.choices):
         if network.choices[place].value >= enough and not network.choices[place].barred:

@@ -27,6 +27,15 @@ def new_table(width: int) -> Table:
     return Table(rows, np.zeros(2 * FIRST_CAPACITY, np.int32), np.zeros(1, np.int64))
 
 
+def table_of(rows: np.ndarray) -> Table:
+    """A table that numbers these rows as they stand."""
+    room = with_room(new_table(rows.shape[1]).rows, len(rows))
+    room[: len(rows)] = rows
+    table = Table(room, np.zeros(2 * len(room), np.int32), np.array([len(rows)], np.int64))
+    _rehash(table)
+    return table
+
+
 def with_room(array: np.ndarray, needed: int) -> np.ndarray:
     """The array, doubled with zeros until it has `needed` entries. The zeros take no memory until they are written."""
     if needed <= len(array):

@@ -24,6 +24,7 @@ from relrl.model.expressions import (
     Expression,
     Parameter,
     Pick,
+    Switch,
     Variable,
     apply,
 )
@@ -126,7 +127,7 @@ class _Labeller:
         count, declared = (len(node.objects),) * 2 if isinstance(node, Pick) else (2, 1)
         kept = self._kept.get(node, range(count))
         condition = self._condition(inner)
-        general = not any(isinstance(x, Variable) for part in descendants(condition) for x in _mixed_in(part))
+        general = not any(self._is_object(x) for part in descendants(condition) for x in _mixed_in(part))
         if self._method == "fsa":
             # The other branch is never taken. It keeps actions apart whose likeliest outcomes are the same.
             branch = self._branch(Point(owner, (0, 1), 0), condition, scope)
@@ -150,11 +151,18 @@ class _Labeller:
                 node.condition,
                 *(_mixed([Constant(n), self._condition(x)]) for n, x in ((1, node.then), (2, node.otherwise))),
             )
+        if isinstance(node, Switch) and self._condition(node.subject) is node.subject:
+            branches = (_mixed([Constant(n), self._condition(x)]) for n, x in enumerate(node.branches))
+            return dataclasses.replace(node, branches=tuple(branches))
         parts = [self._condition(child) for child in children(node)]
         if isinstance(node, Aggregation):
             objects = [Variable(x.name) for x in node.parameters if x.name in free_variables(node.body)]
             return Aggregation("+", node.parameters, _mixed([*objects, *parts]))
         return _mixed([part for part in parts if part is not _ANY])
+
+    def _is_object(self, node: Node) -> bool:
+        is_valued = isinstance(node, Atom) and self._fluents[node.fluent].range in self._model.types
+        return is_valued or isinstance(node, Variable)
 
     def _is_parameter(self, node: Node) -> bool:
         if isinstance(node, Atom):

@@ -1,0 +1,153 @@
+"""What a planner has learnt, as columns that refer to names. The knowledge is left out: it follows from the task."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from relrl.grounding.layout import Layout
+from relrl.planning.belief import BRANCH, NONE, Belief
+from relrl.planning.guide import Guide
+from relrl.planning.planner import Planner
+
+Saved: TypeAlias = dict[str, Any]
+
+COLUMNS = {
+    "states": {"value": "f", "best": "i", "expanded": "b", "visited": "b", "idle": "b"},
+    "choices": {
+        **dict.fromkeys(["state", "action", "visits", "due"], "i"),
+        **dict.fromkeys(["value", "reward", "reward_sum", "samples"], "f"),
+        **dict.fromkeys(["known", "barred"], "b"),
+    },
+    "edges": {"choice": "i", "target": "i", "reward": "f", "weight": "f", "count": "f", "foreseen": "b"},
+}
+"""The fields that are saved as they are, with their kinds of dtype."""
+BRANCH_COLUMNS = {"low": "f", "high": "f", "doubt": "f", "trials": "i", "hits": "i", "due": "i"}
+_MOST = 2**31 - 1
+
+
+def saved_belief(planner: Planner) -> Saved:
+    """A state whose expansion was interrupted is saved as if that had not begun."""
+    guide, belief = planner.guide, planner.belief
+    network, agenda = belief.network, belief.agenda[0]
+    states, edges = network.states[: belief.table.size[0]], network.edges[1 : agenda["edges"]]
+    finished = agenda["choices"] - (0 if agenda["expanding"] == NONE else states["choices"][agenda["expanding"]])
+    records = {"states": states, "choices": network.choices[:finished], "edges": edges[edges["choice"] < finished]}
+    saved: Saved = {name: {x: records[name][x].copy() for x in columns} for name, columns in COLUMNS.items()}
+    saved["states"]["terminal"] = states["expanded"] & (states["choices"] == 0)
+    saved["states"]["searched"] = states["searched"] == agenda["epoch"] % 2**31
+    return {
+        "problem": guide.problem,
+        "actions": [str(action) for action in guide.actions],
+        **_named_states(guide.knowledge.ground.layout, belief.table.rows[: len(states)]),
+        **saved,
+        "draws": saved_draws(planner),
+        "queue": _queue(belief),
+        "revisions": int(agenda["epoch"]),
+    }
+
+
+def _named_states(layout: Layout, rows: np.ndarray) -> Saved:
+    region = layout.state
+    return {
+        "atoms": [str(atom) for atom in region.booleans],
+        "truths": rows.astype("<i8").view(np.uint8)[:, : -(-len(region.booleans) // 8)].copy(),
+        "variables": [str(atom) for atom in region.words],
+        "numbers": rows.view(np.float64)[:, list(region.words.values())].copy(),
+        "objects": list(layout.objects),
+    }
+
+
+def _queue(belief: Belief) -> np.ndarray:
+    numbers = [belief.agenda["first_queued"][0]]
+    while numbers[-1] != NONE:
+        numbers.append(belief.network.states["next_queued"][numbers[-1]])
+    return np.array(numbers[:-1], np.int32)
+
+
+def named_points(guide: Guide) -> list[Saved]:
+    return [{"owner": x.owner, "branches": list(x.branches), "hidden": x.hidden} for x in guide.points]
+
+
+def saved_draws(planner: Planner, general_only: bool = False) -> Saved:
+    """The bounds and counts of each choice point under each condition."""
+    guide, belief = planner.guide, planner.belief
+    rows = belief.label_table.rows[: belief.label_table.size[0]]
+    kept = np.flatnonzero([guide.points[point].general or not general_only for point in rows[:, 0]])
+    return {
+        "points": named_points(guide),
+        "point": rows[kept, 0],
+        "condition": rows[kept, 1].view(np.float64),
+        **{name: belief.network.branches[name][kept] for name in BRANCH_COLUMNS},
+    }
+
+
+def draw_arrays(draws: Mapping[str, Any]) -> tuple[np.ndarray, np.ndarray]:
+    """The reverse of `saved_draws`: the rows of the table of labels, and their branches."""
+    branches = np.zeros(draws["low"].shape, BRANCH)
+    for name in BRANCH_COLUMNS:
+        branches[name] = draws[name]
+    return np.column_stack([draws["point"].astype(np.int64), draws["condition"].astype(float).view(np.int64)]), branches
+
+
+def check_belief(saved: Mapping[str, Any]) -> None:
+    """Raises ValueError, KeyError or TypeError unless the kernels can rely on it."""
+    for name in ("actions", "atoms", "variables", "objects"):
+        _require(isinstance(saved[name], list) and all(isinstance(x, str) for x in saved[name]), name)
+    _require(all(isinstance(saved["problem"][name], str) for name in ("domain", "name", "digest")), "problem")
+    _require(isinstance(saved["revisions"], int) and 0 < saved["revisions"] < 2**62, "revisions")
+    states, choices, edges = (saved[name] for name in COLUMNS)
+    size = _check_columns(states, {**COLUMNS["states"], "terminal": "b", "searched": "b"})
+    count = _check_columns(choices, COLUMNS["choices"])
+    _check_columns(edges, COLUMNS["edges"])
+    _check_array(saved, "truths", "u", (size, -(-len(saved["atoms"]) // 8)), 0, 255)
+    _check_array(saved, "numbers", "f", (size, len(saved["variables"])), -np.inf, np.inf)
+    _check_array(saved, "queue", "i", (len(set(saved["queue"])),), 0, size - 1)
+    for table, name, low, high in [
+        (states, "best", NONE, count - 1),
+        (choices, "state", 0, size - 1),
+        (choices, "action", 0, len(saved["actions"]) - 1),
+        (choices, "visits", 0, _MOST // 2),
+        (choices, "due", 0, _MOST),
+        (choices, "samples", 0, np.inf),
+        (edges, "choice", 0, count - 1),
+        (edges, "target", 0, size - 1),
+        (edges, "weight", 0, 1 + 1e-9),
+        (edges, "count", 0, np.inf),
+    ]:
+        _require(((table[name] >= low) & (table[name] <= high)).all(), name)
+    decided = np.flatnonzero(states["best"] != NONE)
+    _require(np.array_equal(choices["state"][states["best"][decided]], decided), "best")
+    _require(states["expanded"][choices["state"]].all(), "expanded")
+    check_draws(saved["draws"])
+
+
+def check_draws(draws: Mapping[str, Any]) -> None:
+    count, width = len(draws["point"]), max((len(point["branches"]) for point in draws["points"]), default=2)
+    _check_array(draws, "point", "i", (count,), 0, len(draws["points"]) - 1)
+    _check_array(draws, "condition", "f", (count,), -np.inf, np.inf)
+    for name, kind in BRANCH_COLUMNS.items():
+        _check_array(draws, name, kind, (count, width), 0, 1 if name in ("low", "high") else np.inf)
+    _require((draws["hits"] <= draws["trials"]).all(), "hits")
+
+
+def _check_columns(table: Mapping[str, Any], kinds: Mapping[str, str]) -> int:
+    length, largest = len(table[next(iter(kinds))]), np.finfo(float).max
+    for name, kind in kinds.items():
+        _check_array(table, name, kind, (length,), -largest, largest)
+    return length
+
+
+def _check_array(
+    table: Mapping[str, Any], name: str, kind: str, shape: tuple[int, ...], low: float, high: float
+) -> None:
+    array = table[name]
+    _require(isinstance(array, np.ndarray) and (array.dtype.kind, array.shape) == (kind, shape), name)
+    _require(array.size == 0 or low <= float(array.min()) <= float(array.max()) <= high, name)
+
+
+def _require(condition: Any, name: str) -> None:
+    if not condition:
+        raise ValueError(f"the model's '{name}' is malformed")

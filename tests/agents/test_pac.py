@@ -1,0 +1,240 @@
+import json
+import math
+import random
+
+import numpy as np
+import pytest
+
+import relrl
+from tests.inputs import SHARED, buttons, flags, needs_shared, rddl
+from tests.pac_agents import AGENTS, WALL, maze
+from tests.small_mdps import (
+    COIN,
+    FSA_TRAP,
+    as_task,
+    at,
+    best_outcome,
+    iterate,
+    q_values,
+    random_mdp,
+    teach,
+    within,
+)
+
+FORK = {("s0", "a"): (-4, {"s1": 0.75, "goal": 0.25}), ("s1", "a"): (-8, {"goal": 1})}
+
+
+@pytest.fixture(scope="module")
+def small_maze():
+    return maze()
+
+
+@pytest.fixture(scope="module")
+def maze_25():
+    return relrl.load("maze-25")
+
+
+@pytest.mark.parametrize(
+    ("agent", "value"),
+    [
+        (lambda: relrl.RmaxAgent(None), 0),
+        (lambda: relrl.RmaxAgent("ao"), -4),
+        (lambda: relrl.RmaxAgent("fsa"), -4 - 8),
+        (lambda: relrl.RmaxAgent("ao", rho=0.8), -4 / 0.8),
+        (lambda: relrl.RmaxAgent(bounds={"s0-a": (0, 0.75)}), -4 - 0.25 * 8),
+        (lambda: relrl.RmaxAgent(bounds={"s0-a": [(0.5, 1), (0, 1)]}), -4 - 0.5 * 8),
+        (lambda: relrl.MbieAgent("ao"), -4),
+        (lambda: relrl.GoAgent("ao"), -4 - 0.5 * 8),
+        (lambda: relrl.BebAgent("ao", beta=3), -4 + 3 / (1 + 2) + 0.5 * (-8 + 3 / (1 + 1))),
+        (lambda: relrl.BebAgent("fsa", beta=3), -4 + 3 / (1 + 3) + (-8 + 3 / (1 + 3))),
+        (lambda: relrl.RmaxAgent(None, potential=lambda state: -2.5), -2.5),
+        (lambda: relrl.RmaxAgent("fsa", potential=lambda state: -7 if state["at(s1)"] else -1), -7),
+        (lambda: relrl.RmaxAgent("ao", potential=lambda state: -7), 0),
+    ],
+)
+def test_an_untried_action_has_its_hand_worked_value(agent, value):
+    assert q_values(agent(), as_task(FORK))["a"] == pytest.approx(value)
+
+
+@pytest.mark.parametrize(
+    ("agent", "value"),
+    [
+        (lambda: relrl.RmaxAgent(m=5), -4),
+        (lambda: relrl.RmaxAgent(m=4), -4 - 0.75 * 8),
+        (lambda: relrl.RmaxAgent(None, m=4), -4),
+        (lambda: relrl.RmaxAgent(m=3, update=False), -4 - 8),
+        (lambda: relrl.MbieAgent(beta=3), -4 + 3 / math.sqrt(4) - 0.75 * 8),
+        (lambda: relrl.MbieAgent(beta=3, m_b=4), -4 - 0.75 * 8),
+        (lambda: relrl.BebAgent(None, beta=3), -4 + 3 / (1 + 4)),
+        (lambda: relrl.GoAgent("fsa"), -4 - (3 + 3) / (3 + 4) * 8),
+    ],
+)
+def test_four_tries_give_the_hand_worked_value(agent, value):
+    task, agent = as_task(FORK), agent()
+    teach(agent, task, FORK, ("s0", "a"))
+    assert q_values(agent, task)["a"] == pytest.approx(value)
+
+
+def test_fsa_gives_up_the_best_action_for_good_and_ao_does_not():
+    task, fsa, ao = as_task(FSA_TRAP), relrl.RmaxAgent("fsa"), relrl.RmaxAgent()
+    for agent in (fsa, ao):
+        teach(agent, task, FSA_TRAP, ("s0", "b"), times=5)
+        relrl.train(agent, task, 500)
+    assert q_values(fsa, task)["a"] == pytest.approx(-11)
+    assert [str(agent.act(task, task.initial_state)) for agent in (fsa, ao)] == ["s0-d", "s0-a"]
+
+
+def test_rho_rates_a_coin_below_its_worth():
+    assert q_values(relrl.RmaxAgent(rho=0.5, gamma=0.9), as_task(COIN))["toss"] == pytest.approx(-2)
+
+
+@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize(("gamma", "rewards", "prize"), [(1, (-3, -2, -1), 0), (0.9, (-2, 0, 1), 0), (1, (0,), 3)])
+def test_ao_and_interval_match_an_oracle_and_stay_above_the_optimum(seed, gamma, rewards, prize):
+    mdp = random_mdp(seed, rewards, dead_end=0 in rewards)
+    task, optimal = as_task(mdp, prize), iterate(mdp, gamma, goal_reward=prize)
+    bounds = {"-".join(pair): (0.125, 0.75) for pair, (_, row) in mdp.items() if len(row) > 1}
+    interval = lambda row, values: (within(0.125, 0.75) if len(row) > 1 else best_outcome)(row, values)  # noqa: E731
+    for given, rate in [(None, best_outcome), (bounds, interval)]:
+        agent, order = relrl.RmaxAgent(m=4, bounds=given, gamma=gamma), random.Random(seed).sample(list(mdp), len(mdp))
+        for count, pair in enumerate(order, 1):
+            teach(agent, task, mdp, pair, goal_reward=prize)
+            model = iterate(mdp, gamma, rate, order[:count], goal_reward=prize)
+            for state in {state for state, _ in mdp}:
+                value = max(q_values(agent, task, state).values())
+                assert value == pytest.approx(model[state], rel=0.02, abs=0.02)
+                assert value >= optimal[state] - 0.02 * max(1, abs(optimal[state]))
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_the_same_experience_gives_the_same_values_whatever_the_walls_and_probabilities(name):
+    one, other, generator = maze(seed=1), maze(seed=2, ahead=0.6), np.random.default_rng(0)
+    assert one.model.facts["wall"] != other.model.facts["wall"]
+    assert relrl.solve(one).value != relrl.solve(maze(seed=1, ahead=0.6)).value
+    first, second, state = AGENTS[name](), AGENTS[name](), one.initial_state
+    for _ in range(150):
+        assert first.q_values(one, state) == second.q_values(other, state)
+        action = one.random_action(state, generator)
+        later, reward = one.sample(state, action, generator)
+        first.observe(one, state, action, reward, later)
+        second.observe(other, state, action, reward, later)
+        state = one.initial_state if one.is_terminal(later) else later
+
+
+@pytest.mark.parametrize("model", ["ao", "fsa", None])
+def test_a_free_cycle_neither_holds_vmax_nor_the_policy(model):
+    mdp = {
+        ("s0", "about"): (0, {"s1": 1}),
+        ("s1", "about"): (0, {"s0": 1}),
+        ("s1", "stay"): (0, {"s1": 1}),
+        ("s1", "risk"): (0, {"goal": 0.6, "dead": 0.4}),
+    }
+    task, agent = as_task(mdp, goal_reward=1), relrl.RmaxAgent(model)
+    assert relrl.train(agent, task, 2_000).truncated == 0
+    assert q_values(agent, task)["about"] == pytest.approx(0.6, abs=0.05)
+    assert str(agent.act(task, at(task, "s1"))) == "s1-risk"
+    assert relrl.evaluate(agent, task).steps.max() == 2
+
+
+def test_an_estimate_that_has_lost_the_goal_is_tried_again():
+    mdp = {("s0", "wait"): (-1, {"s0": 1}), **COIN}
+    task, agent = as_task(mdp), relrl.RmaxAgent(m=1)
+    for action in ("s0-wait", "s0-toss", "s0-toss"):
+        agent.observe(task, task.initial_state, action, -1, task.initial_state)
+    assert relrl.evaluate(agent, task).goal_rate == 1
+
+
+@pytest.mark.parametrize("m", [1, 5])
+def test_no_episode_gets_stuck(small_maze, m):
+    for seed in range(100):
+        assert relrl.train(relrl.RmaxAgent(m=m, hidden=WALL), small_maze, 30, seed=seed, horizon=5_000).goal_rate == 1
+
+
+def test_knowledge_orders_the_regrets_on_the_maze(maze_25):
+    returns = {name: relrl.train(AGENTS[name](), maze_25, 1_000).returns for name in ("fsa", "ao", "rmax", "lifted")}
+    regret = {name: (-89.5086 - found).sum() for name, found in returns.items()}
+    assert regret["fsa"] < regret["ao"] < regret["rmax"]
+    assert regret["lifted"] < 0.4 * regret["ao"]
+    assert returns["ao"][-100:].mean() == pytest.approx(-89.5086, rel=0.02)
+
+
+@needs_shared
+def test_rmax_learns_the_safe_way_in_triangle_tireworld():
+    folder, agent = SHARED / "corpus/ppddl/ippc2008/triangle-tireworld", relrl.RmaxAgent()
+    task = relrl.load(folder / "domain.pddl", folder / "p01.pddl")
+    relrl.train(agent, task, 500)
+    assert relrl.evaluate(agent, task).goal_rate >= 0.95
+
+
+@pytest.mark.parametrize("agent", [relrl.RmaxAgent, relrl.LiftedRmaxAgent])
+def test_an_rddl_task_with_positive_rewards_is_learnt(agent):
+    task = rddl(
+        flags("up(thing)") + buttons("fix(thing)"),
+        "up'(?t) = if (fix(?t)) then Bernoulli(0.9) else Bernoulli(0.8 * up(?t));",
+        "sum_{?t : thing} up(?t)",
+        horizon=20,
+    )
+    relrl.train(agent := agent(), task, 500)
+    assert agent.vmax(task) == pytest.approx(3 * 20)
+    assert relrl.evaluate(agent, task, 1_000).mean > 0.97 * relrl.solve(task).value
+
+
+def test_a_hidden_precondition_is_discovered_on_arrival():
+    task = relrl.loads("""(define (domain doors) (:requirements :rewards) (:constants a b c)
+        (:predicates (at ?x) (open ?x ?y))
+        (:action go :parameters (?x ?y) :precondition (and (at ?x) (open ?x ?y))
+          :effect (and (not (at ?x)) (at ?y) (decrease (reward) 1))))
+      (define (problem hall) (:domain doors) (:init (at a) (open a b) (open b c)) (:goal (at c)) (:goal-reward 0))""")
+    assert relrl.train(relrl.RmaxAgent(hidden=["open"]), task, 3).steps.tolist() == [2, 2, 2]
+
+
+def test_the_search_leaves_out_states_that_cannot_matter():
+    detour = {(f"s{n}", "a"): (-1, {f"s{n + 1}": 1}) for n in range(50)}
+    task, agent = as_task({**detour, ("s0", "b"): (-3, {"goal": 1})}), relrl.RmaxAgent()
+    relrl.train(agent, task, 20)
+    assert agent.states(task) < 10
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_results_depend_on_neither_slices_nor_evaluations(name, small_maze, monkeypatch):
+    def run(between):
+        agent = AGENTS[name]()
+        relrl.train(agent, small_maze, 3)
+        between(agent)
+        return relrl.train(agent, small_maze, 30, seed=1).returns.tolist()
+
+    plain = run(id)
+    monkeypatch.setattr(relrl.planning.planner, "_SLICE", 7)
+    assert run(lambda agent: relrl.evaluate(agent, small_maze, 5)) == plain
+
+
+def test_m_follows_from_hoeffdings_bound():
+    assert relrl.RmaxAgent(epsilon=0.1, delta=0.05).m == 185
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_settings_rebuild_the_agent(name):
+    agent = AGENTS[name]()
+    assert type(agent)(**json.loads(json.dumps(agent.settings()))).settings() == agent.settings()
+    assert agent.settings()["hidden"] == WALL
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"model": "all"}, "unknown model"),
+        ({"m": 0}, "m must be"),
+        ({"m": 5, "epsilon": 0.1, "delta": 0.1}, "either m"),
+        ({"epsilon": 0.1}, "delta must be"),
+        ({"rho": 0}, "above 0"),
+        ({"hidden": ["walls"]}, "Did you mean 'wall'"),
+        ({"bounds": (0, 0.2)}, "fit the bounds"),
+        ({"bounds": {"mvoe": (0, 1)}}, "Did you mean 'move'"),
+        ({"bounds": {"move": [(0, 1)]}}, "declares 3 branches"),
+        ({"bounds": (0, 0.8), "rho": 0.8}, "replace rho"),
+        ({"potential": lambda state: math.nan}, "potential must be"),
+    ],
+)
+def test_bad_settings_are_named(given, message, small_maze):
+    with pytest.raises(relrl.InputError, match=message):
+        relrl.train(relrl.RmaxAgent(**given), small_maze, 1)
