@@ -23,8 +23,10 @@ from relrl.planning.knowledge_settings import KnowledgeSettings
 from relrl.planning.planner import Planner, Potential
 from relrl.planning.regrowth import MisfitError, regrow
 from relrl.planning.saved_belief import Saved, check_belief, saved_belief
+from relrl.simulation.episodes import Log
 from relrl.simulation.policy import Player
 from relrl.simulation.state import State
+from relrl.simulation.stepping import World
 from relrl.simulation.task import Task
 from relrl.simulation.vocabulary import ActionLike
 
@@ -102,11 +104,16 @@ class ModelBasedAgent(Agent):
         """The bound on the task's values that the agent uses."""
         return float(self.planner(task).belief.rules["ceiling"][0])
 
-    def learning_player(self, task: Task, epsilon: float | None) -> Player:
-        return _player(self.planner(task, learns=True), True, epsilon or 0.0)
+    def learning_player(self, task: Task, epsilon: float) -> Player:
+        def play(world: World, log: Log) -> None:
+            # Another task's player may have learnt since the last slice, and a lifted agent then carries that over.
+            self.planner(task, learns=True).run(pac_loop.play, world, log, True, float(epsilon))
+
+        return Player(self.planner(task).guide.truth, play)
 
     def greedy_player(self, task: Task) -> Player:
-        return _player(self.planner(task).scratch_copy(), False, 0.0)
+        planner = self.planner(task).scratch_copy()
+        return Player(planner.guide.truth, lambda world, log: planner.run(pac_loop.play, world, log, False, 0.0))
 
     def q_values(self, task: Task, state: State) -> dict[Action, float]:
         planner = self.planner(task)
@@ -136,10 +143,6 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {name: _plain(part) for name, part in value.items()}
     return list(map(_plain, value)) if isinstance(value, tuple | list) else value
-
-
-def _player(planner: Planner, learns: bool, epsilon: float) -> Player:
-    return Player(planner.guide.truth, lambda world, log: planner.run(pac_loop.play, world, log, learns, epsilon))
 
 
 def _consider(planner: Planner, state: State) -> dict[Action, int]:

@@ -14,7 +14,7 @@ from relrl.grounding import instructions as ops
 from relrl.grounding.headroom import building_graphs
 from relrl.model.declarations import Model
 from relrl.planning.value_range import reward_range
-from relrl.reasoning.knowledge import hidden_predicates
+from relrl.reasoning.knowledge import hidden_predicates, knowledge_reach
 from relrl.reasoning.labelling import labelled_model
 from relrl.simulation.policy import require_discrete_mdp
 from relrl.simulation.task import Task, require_task
@@ -35,7 +35,8 @@ class Guide:
 
     def __init__(self, task: Task, method: str | None, hidden: tuple[str, ...]) -> None:
         model, self.points = labelled_model(task.model, method, hidden)
-        self.knowledge = Task(model)
+        # FSA foresees less than can happen, but must be able to hold any state that the agent finds itself in.
+        self.knowledge = Task(model, knowledge_reach(task.model, model, hidden) if method == "fsa" else None)
         self.engine = self.knowledge.engine(useful_only=True)
         self.actions = self.engine.actions or ()
         self.rewards = reward_range(task, self.knowledge)

@@ -75,6 +75,12 @@ def test_counts_carry_over_unless_told_not_to():
         assert agent.estimates(large)[0].hits == 40 + 20 * transfer
 
 
+def test_tasks_that_take_turns_pool_their_counts():
+    tasks = [lamps("(probabilistic 0.3 (lit ?l))", count) for count in (2, 4)]
+    relrl.train(agent := relrl.LiftedRmaxAgent(), tasks, 20)
+    assert [agent.estimates(task)[0].hits for task in tasks] == [60, 60]
+
+
 def test_a_least_probability_bounds_every_branch():
     assert q_values(relrl.LiftedRmaxAgent(least_probability=0.2), as_task(COIN))["toss"] == pytest.approx(-1 / 0.8)
 

@@ -84,6 +84,11 @@ def test_fsa_gives_up_the_best_action_for_good_and_ao_does_not():
     assert [str(agent.act(task, task.initial_state)) for agent in (fsa, ao)] == ["s0-d", "s0-a"]
 
 
+def test_fsa_meets_states_that_it_does_not_foresee():
+    task = as_task({("s0", "a"): (-1, {"goal": 0.75, "s1": 0.25}), ("s1", "a"): (-8, {"goal": 1})})
+    assert set(relrl.train(relrl.RmaxAgent("fsa"), task, 100).returns) == {-1, -9}
+
+
 def test_rho_rates_a_coin_below_its_worth():
     assert q_values(relrl.RmaxAgent(rho=0.5, gamma=0.9), as_task(COIN))["toss"] == pytest.approx(-2)
 

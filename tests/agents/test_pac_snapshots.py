@@ -88,6 +88,14 @@ def test_an_edited_task_starts_afresh_with_a_warning():
         assert q_values(twin(agent), as_task({("s0", "toss"): (-7, {"goal": 1})})) == {"toss": -7}
 
 
+def test_an_agent_survives_a_file(task, tmp_path):
+    relrl.train(agent := AGENTS["lifted"](), task, 5)
+    agent.save(tmp_path / "agent")
+    assert relrl.load_agent(tmp_path / "agent").q_values(task, task.initial_state) == agent.q_values(
+        task, task.initial_state
+    )
+
+
 def test_a_potential_is_refused():
     with pytest.raises(relrl.InputError, match="Python function"):
         relrl.RmaxAgent(potential=len).snapshot()
