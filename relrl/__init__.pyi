@@ -19,6 +19,8 @@ from .errors import PreconditionError as PreconditionError
 from .experiments.results import Result as Result
 from .experiments.runs import evaluate as evaluate
 from .experiments.runs import train as train
+from .experiments.traces import Trace as Trace
+from .experiments.traces import simulate as simulate
 from .model.atoms import Action as Action
 from .model.atoms import GroundAtom as GroundAtom
 from .planning.audit import Audit as Audit
@@ -27,6 +29,8 @@ from .planning.solution import Solution as Solution
 from .planning.solution import solve as solve
 from .reasoning.contexts import contexts as contexts
 from .reasoning.determinization import determinize as determinize
+from .reasoning.diagnosis import Report as Report
+from .reasoning.diagnosis import check as check
 from .reasoning.loading import load as load
 from .reasoning.loading import loads as loads
 from .reasoning.queries import query as query

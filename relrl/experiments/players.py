@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable
 from functools import partial
 from typing import TypeAlias
+
+import numpy as np
 
 from relrl.agents.protocol import Learner
 from relrl.agents.stepwise import agent_player, function_player, repeat_action
@@ -31,7 +34,27 @@ def player_for(policy: PolicyLike, task: Task) -> Player:
         return agent_player(policy, task, False, 0.0)
     if callable(policy) and not isinstance(policy, type):
         return function_player(policy, task)
+    raise _unknown(policy)
+
+
+def chooser_for(policy: PolicyLike, task: Task, chance: np.random.Generator) -> Callable[[State, int], ActionLike]:
+    """The policy for one episode, as a function of the state and the number of steps taken."""
+    if isinstance(policy, type):
+        raise _unknown(policy)
+    if hasattr(policy, "begin_episode"):
+        policy.begin_episode(task, chance, False)
+    if act := getattr(policy, "act", None):
+        is_timed = "step" in inspect.signature(act).parameters
+        return lambda state, step: act(task, state, step=step) if is_timed else act(task, state)
+    if policy in ("random", "noop"):
+        return lambda state, _: task.random_action(state, chance) if policy == "random" else NOOP
+    if callable(policy):
+        return lambda state, _: policy(state)
+    raise _unknown(policy)
+
+
+def _unknown(policy: object) -> InputError:
     hint = suggestion(policy, ["random", "noop"]) if isinstance(policy, str) else ""
-    raise InputError(
+    return InputError(
         f"a policy is an agent, a solution, a function of the state, 'random' or 'noop', not {policy!r}.{hint}"
     )

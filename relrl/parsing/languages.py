@@ -8,6 +8,7 @@ from relrl import limits
 from relrl.errors import InputError, LimitError, suggestion
 from relrl.model.declarations import Model
 from relrl.parsing import ppddl, rddl
+from relrl.parsing.selection import name_of
 from relrl.parsing.sources import Source
 from relrl.parsing.syntax import parse_blocks
 from relrl.parsing.tree import Node
@@ -53,6 +54,10 @@ def parse(sources: Sequence[Source], problem: str | None = None, domain_from: Se
         raise LimitError(
             "The files are nested too deeply for Python's recursion limit. Raise it with sys.setrecursionlimit."
         ) from None
+
+
+def problem_names(source: Source) -> list[str]:
+    return [name_of(block) for block in _blocks(source, _language(source)) if block.kind in ("instance", "problem")]
 
 
 def _language(source: Source) -> _Language:

@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 
 from relrl import arguments, bundled
+from relrl.bundled import repository
 from relrl.errors import InputError, suggestion
 from relrl.grounding.headroom import building_graphs
 from relrl.parsing import Source, parse, read
@@ -19,6 +20,7 @@ def load(*paths: _Path, problem: str | None = None, seed: int = 0, domain_from: 
 
     `problem` picks one of several in the files. `seed` draws the problem of a bundled task that is randomised. Files
     that hold no domain take that of `domain_from`: another task's files, or its bundled name.
+    Where rddlrepository is installed, `"SysAdmin_MDP_ippc2011:5"` is instance 5 of that problem.
     """
     return _task(_sources(paths, seed), problem, _sources(domain_from, seed) if domain_from else ())
 
@@ -34,14 +36,26 @@ def loads(*texts: str, problem: str | None = None) -> Task:
 def _sources(paths: Sequence[_Path], seed: int) -> list[Source]:
     if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
         raise InputError("load needs the paths of a task's files, or the name of a bundled task.")
-    name = os.fspath(paths[0])
-    if len(paths) == 1 and name in bundled.TASKS and not os.path.isfile(name):
+    if len(paths) == 1 and is_name(name := os.fspath(paths[0])):
+        return _named_sources(name, seed)
+    return [read(path) for path in paths]
+
+
+def is_name(text: str) -> bool:
+    """Whether this is meant as the name of a task, rather than as a path."""
+    is_path = os.path.exists(text) or "." in text or os.sep in text
+    return not is_path or (text in bundled.TASKS and not os.path.isfile(text))
+
+
+def _named_sources(name: str, seed: int) -> list[Source]:
+    if name in bundled.TASKS:
         domain, instance = bundled.TASKS[name](arguments.whole("seed", seed))
         return [Source(f"<{name} domain>", domain), Source(f"<{name} problem>", instance)]
-    if len(paths) == 1 and not os.path.exists(name) and "." not in name and os.sep not in name:
-        hint = suggestion(name, bundled.TASKS) or f" The bundled tasks are {', '.join(bundled.TASKS)}."
-        raise InputError(f"'{name}' is neither a file nor a bundled task.{hint}")
-    return [read(path) for path in paths]
+    domain, _, instance = name.partition(":")
+    if domain in repository.folders():
+        return list(map(read, repository.files(domain, instance or None)))
+    hint = suggestion(domain, [*bundled.TASKS, *repository.folders()]) or " 'relrl tasks' lists the names."
+    raise InputError(f"'{name}' is neither a file nor a bundled task.{hint}")
 
 
 def _task(sources: Sequence[Source], problem: str | None, domain_from: Sequence[Source] = ()) -> Task:
