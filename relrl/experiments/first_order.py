@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import copy
-import csv
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,14 +15,14 @@ from relrl.agents.first_order import FirstOrderAgent
 from relrl.agents.ground import GroundAgent
 from relrl.agents.linear import LinearAgent
 from relrl.agents.mixed import MixedAgent
-from relrl.errors import InputError
 from relrl.experiments.plots import Curves, plot_curves
 from relrl.experiments.repeats import repeat
+from relrl.experiments.reports import writable_folder, write_csv
 from relrl.experiments.runs import evaluate, train
 from relrl.reasoning.loading import load
 
 MAX_FEATURES = 200_000
-_PAPER: dict[str, Any] = {"alpha": 0.3, "gamma": 0.9, "lam": 0.95, "xi": 3.0, "max_features": MAX_FEATURES}
+PAPER: dict[str, Any] = {"alpha": 0.3, "gamma": 0.9, "lam": 0.95, "xi": 3.0, "max_features": MAX_FEATURES}
 _TRANSFER_EPSILON = 0.2
 _GROUND, _MIXED, _NO_FREE_VARIABLES = "Ground", "Mixed", "No free variables"
 _CONTEXTS = {
@@ -42,7 +41,7 @@ class Domain(NamedTuple):
     contexts: Sequence[str]
 
 
-_DOMAINS = (
+DOMAINS = (
     Domain("recon-3", "recon-6", list(_CONTEXTS)),
     Domain("tireworld-3", "tireworld-6", ["No context", "Goal", "Location"]),
     Domain("advising-3", "advising-5", ["No context", "Goal"]),
@@ -74,11 +73,11 @@ def reproduce(
     """
     seeds = range(arguments.whole("runs", (2 if quick else 10) if runs is None else runs, 1))
     length = arguments.whole("episodes", (300 if quick else 1_500) if episodes is None else episodes, 1)
-    folder = _writable(directory)
+    folder = writable_folder(directory)
     _compile()
-    cases = [(domain, seed, length) for domain in _DOMAINS for seed in seeds]
+    cases = [(domain, seed, length) for domain in DOMAINS for seed in seeds]
     outcomes = repeat(_run, cases, jobs, "first-order runs", progress)
-    ablation: dict[str, dict[str, list[Run]]] = {domain.large: {} for domain in _DOMAINS}
+    ablation: dict[str, dict[str, list[Run]]] = {domain.large: {} for domain in DOMAINS}
     transfer = copy.deepcopy(ablation)
     for (domain, _, _), pair in zip(cases, outcomes, strict=True):
         for figure, found in zip((ablation, transfer), pair, strict=True):
@@ -89,26 +88,17 @@ def reproduce(
     return [*written, _write_summary(folder / "summary.csv", figures, length)]
 
 
-def _writable(directory: str | os.PathLike[str]) -> Path:
-    try:
-        (folder := Path(directory)).mkdir(parents=True, exist_ok=True)
-        (folder / "summary.csv").touch()
-    except (OSError, TypeError) as error:
-        raise InputError(f"cannot write to {directory!r}: {getattr(error, 'strerror', 'it is no path')}.") from None
-    return folder
-
-
 def _compile() -> None:
     """Fills the cache of kernels once, so that the workers do not each compile them."""
-    task = load(_DOMAINS[0].small)
+    task = load(DOMAINS[0].small)
     for agent in (GroundAgent(), MixedAgent()):
         train(agent, task, 1, progress=False)
 
 
 def _lifted(label: str) -> FirstOrderAgent:
     if label == _NO_FREE_VARIABLES:
-        return FirstOrderAgent(free_variables=False, **_PAPER)
-    return FirstOrderAgent(_CONTEXTS[label], substitution="specific", **_PAPER)
+        return FirstOrderAgent(free_variables=False, **PAPER)
+    return FirstOrderAgent(_CONTEXTS[label], substitution="specific", **PAPER)
 
 
 def _run(domain: Domain, seed: int, episodes: int) -> tuple[dict[str, Run], dict[str, Run]]:
@@ -119,7 +109,7 @@ def _run(domain: Domain, seed: int, episodes: int) -> tuple[dict[str, Run], dict
         returns = train(agent, task, episodes, seed=seed, epsilon=epsilon, progress=False).returns
         return Run(returns, agent.feature_count)
 
-    baselines = {_GROUND: learn(GroundAgent(**_PAPER), 1.0), _MIXED: learn(MixedAgent(_lifted(chosen)), 1.0)}
+    baselines = {_GROUND: learn(GroundAgent(**PAPER), 1.0), _MIXED: learn(MixedAgent(_lifted(chosen)), 1.0)}
     ablation = baselines | {label: learn(_lifted(label), 1.0) for label in (_NO_FREE_VARIABLES, *domain.contexts)}
     source = _lifted(chosen)
     train(source, load(domain.small, seed=seed), episodes, seed=seed, epsilon=1.0, progress=False)
@@ -147,7 +137,7 @@ def _write_figure(folder: Path, name: str, runs: Runs, episodes: int) -> list[Pa
         for label, table in curves.items()
         for seed, returns in enumerate(table)
     )
-    return [image, _write_table(folder / f"{name}.csv", ["task", "agent", "seed", *range(1, episodes + 1)], rows)]
+    return [image, write_csv(folder / f"{name}.csv", ["task", "agent", "seed", *range(1, episodes + 1)], rows)]
 
 
 def _write_summary(path: Path, figures: Mapping[str, Runs], episodes: int) -> Path:
@@ -163,10 +153,4 @@ def _write_summary(path: Path, figures: Mapping[str, Runs], episodes: int) -> Pa
                 features = round(np.mean([run.features for run in configurations[label]]))
                 rows.append([name, task, label, *statistics, features, MAX_FEATURES])
     columns = [f"{window}_{statistic}" for window in windows for statistic in ("mean", "sd")]
-    return _write_table(path, ["figure", "task", "agent", *columns, "features", "budget_per_approximation"], rows)
-
-
-def _write_table(path: Path, header: Sequence[object], rows: Iterable[Sequence[object]]) -> Path:
-    with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file, lineterminator="\n").writerows([header, *rows])
-    return path
+    return write_csv(path, ["figure", "task", "agent", *columns, "features", "budget_per_approximation"], rows)
