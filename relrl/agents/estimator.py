@@ -18,11 +18,12 @@ from relrl.features.packed import DIVERGED, UPDATES
 from relrl.features.snapshots import Snapshot
 from relrl.simulation.task import Task
 
-_XI_PER_REWARD = 0.75
+_XI_PER_LARGEST_REWARD = 0.75
+_LEAST_REWARDS = {"largest": 0.0, "mean": -np.inf, "count": 0.0}
 
 
 class Options(NamedTuple):
-    """The papers' settings, as the user gave them. The defaults did best over the four bundled domains."""
+    """The paper's settings, as the user gave them. The defaults did best over the four bundled domains."""
 
     alpha: float = 0.1
     gamma: float = 0.9
@@ -35,16 +36,22 @@ DEFAULT = Options()
 
 
 class Estimator:
-    """`lay_out` makes the features from the first task, its actions' parts and `max_features`."""
+    """`lay_out` makes the features from the first task, its actions' parts and `max_features`.
 
-    def __init__(self, lay_out: Callable[[Task, Parts, int | None], Approximation], options: Options) -> None:
+    Without a `xi`, the threshold follows the largest reward, and is at least `xi_per_mean` times the mean reward.
+    """
+
+    def __init__(
+        self, lay_out: Callable[[Task, Parts, int | None], Approximation], options: Options, xi_per_mean: float = 0.0
+    ) -> None:
         alpha, gamma, lam = (arguments.number(name, getattr(options, name), 0, 1) for name in ("alpha", "gamma", "lam"))
         xi = None if options.xi is None else arguments.number("xi", options.xi, 0)
         most = None if options.max_features is None else arguments.whole("max_features", options.max_features)
         self.options = Options(alpha, gamma, lam, xi, most)
-        self._settings = sarsa.Settings(alpha, gamma, lam, xi or 0.0, _XI_PER_REWARD * (xi is None))
+        threshold = (0.0, _XI_PER_LARGEST_REWARD, xi_per_mean) if xi is None else (xi, 0.0, 0.0)
+        self._settings = sarsa.Settings(alpha, gamma, lam, *threshold)
         self.features: Approximation | None = None
-        self._lay_out, self._largest_reward = lay_out, np.zeros(1)
+        self._lay_out, self._rewards = lay_out, np.zeros(1, sarsa.REWARDS)
         self._views: weakref.WeakKeyDictionary[Task, View] = weakref.WeakKeyDictionary()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -56,10 +63,11 @@ class Estimator:
     def snapshot(self) -> dict[str, Any]:
         self.require_sane()
         features = self.features.snapshot() if self.features else None
-        return {"largest_reward": float(self._largest_reward[0]), "features": features}
+        return {"rewards": {name: float(self._rewards[name][0]) for name in _LEAST_REWARDS}, "features": features}
 
     def restore(self, snapshot: Snapshot, restored: Callable[[Snapshot], Approximation]) -> None:
-        self._largest_reward[0] = arguments.number("largest_reward", snapshot["largest_reward"], 0)
+        for name, least in _LEAST_REWARDS.items():
+            self._rewards[name] = arguments.number(name, snapshot["rewards"][name], least)
         self.features = None if snapshot["features"] is None else restored(snapshot["features"])
 
     @property
@@ -78,7 +86,7 @@ class Estimator:
         assert self.features
         self.features.lattice.make_room()
         packed, view = self.features.lattice.packed, self._views[task]
-        return sarsa.Learner(packed, view, memory, self._settings, self._largest_reward, acts.start, acts.stop, learns)
+        return sarsa.Learner(packed, view, memory, self._settings, self._rewards, acts.start, acts.stop, learns)
 
     def require_sane(self) -> None:
         if self.features and self.features.lattice.packed.counts[DIVERGED]:

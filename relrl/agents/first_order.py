@@ -38,7 +38,7 @@ class FirstOrderAgent(LinearAgent):
         xi: float | None = None,
         max_features: int | None = None,
         free_variables: bool = True,
-        substitution: str = "optimistic",
+        substitution: str = "any",
     ) -> None:
         if not isinstance(substitution, str) or substitution not in _SELECTIONS:
             raise InputError(f"substitution must be one of {', '.join(map(repr, _SELECTIONS))}, not {substitution!r}.")

@@ -5,12 +5,15 @@ from relrl.agents.linear import LinearAgent
 from relrl.features.ground import GroundFeatures
 from relrl.features.snapshots import Snapshot
 
+_XI_PER_MEAN_REWARD = 7.5
+"""A steady reward biases every early error alike. With less, all pairs seem relevant, and a table results."""
+
 
 class GroundAgent(LinearAgent):
     """SARSA(λ) over ground state fluents that iFDD+ conjoins, with weights for each ground action. It learns one task.
 
     `xi` is the relevance at which a conjunction is added, while there are fewer than `max_features` features.
-    By default it is three quarters of the largest reward so far, so that the scale of rewards does not matter.
+    By default it is three quarters of the largest reward so far, or 7.5 times the mean reward if that is more.
     """
 
     def __init__(
@@ -22,7 +25,9 @@ class GroundAgent(LinearAgent):
         xi: float | None = None,
         max_features: int | None = None,
     ) -> None:
-        super().__init__(Estimator(GroundFeatures.of, Options(alpha, gamma, lam, xi, max_features)))
+        super().__init__(
+            Estimator(GroundFeatures.of, Options(alpha, gamma, lam, xi, max_features), _XI_PER_MEAN_REWARD)
+        )
 
     def _restored_features(self, snapshot: Snapshot) -> GroundFeatures:
         return GroundFeatures.restored(snapshot)

@@ -20,6 +20,8 @@ PROGRESS = np.dtype(
 )
 SLOT = np.dtype([("count", "i8"), ("share", "f8")])
 """How many features are active for one part of an action, and the part's share of it."""
+REWARDS = np.dtype([("largest", "f8"), ("mean", "f8"), ("count", "f8")])
+"""Of all the rewards that an approximation has learnt from. The largest is a magnitude."""
 
 _FAINTEST_TRACE = 1e-4
 _WILDEST_ERROR = 1e9
@@ -27,13 +29,14 @@ _WILDEST_ERROR = 1e9
 
 
 class Settings(NamedTuple):
-    """A conjunction is added at a relevance of `xi`, plus `xi_per_reward` times the largest reward so far."""
+    """A conjunction is added at a relevance of `xi`, or of the largest or the mean reward times theirs, if more."""
 
     alpha: float
     gamma: float
     lam: float
     xi: float
-    xi_per_reward: float
+    xi_per_largest: float
+    xi_per_mean: float
 
 
 class Memory(NamedTuple):
@@ -53,7 +56,7 @@ class Learner(NamedTuple):
     tables: View  # numba keeps the name `view` for arrays
     memory: Memory
     settings: Settings
-    largest_reward: np.ndarray
+    rewards: np.ndarray
     acts_from: int
     acts_until: int
     learns: bool
@@ -77,16 +80,24 @@ def learn(learner: Learner, parts: np.ndarray, count: int, is_last: bool) -> Non
     _activate(packed, learner.tables, memory, following, parts, count)
     if progress.pending:
         error = progress.reward + settings.gamma * _value(packed, memory, following) - _value(packed, memory, last)
-        learner.largest_reward[0] = max(learner.largest_reward[0], abs(progress.reward))
-        if not abs(error) <= _WILDEST_ERROR * learner.largest_reward[0] < np.inf:
+        threshold = _threshold(settings, learner.rewards, progress.reward)
+        if not abs(error) <= _WILDEST_ERROR * learner.rewards[0].largest < np.inf:
             packed.counts[DIVERGED] = 1
             return
         _mark_traces(memory, last)
         _follow_traces(packed, memory, settings.alpha * error, 0.0 if is_last else settings.gamma * settings.lam)
-        threshold = settings.xi + settings.xi_per_reward * learner.largest_reward[0]
         for slot in range(len(parts)):
             discover(packed, memory.active[last, slot], memory.slots[last, slot].count, error, threshold)
     progress.last, progress.pending = following, not is_last
+
+
+@inline
+def _threshold(settings: Settings, rewards: np.ndarray, reward: float) -> float:
+    """Takes in a reward, and gives ξ."""
+    seen = rewards[0]
+    seen.largest, seen.count = max(seen.largest, abs(reward)), seen.count + 1
+    seen.mean += (reward - seen.mean) / seen.count
+    return max(settings.xi, settings.xi_per_largest * seen.largest, settings.xi_per_mean * abs(seen.mean))
 
 
 @inline

@@ -77,7 +77,7 @@ def test_listed_joint_actions(kind):
 
 def test_joint_actions_too_many_to_list():
     agent, task = relrl.FirstOrderAgent(), lamps(40, actions="pos-inf")
-    assert learnt_return(agent, lamps(4, actions=2), tested=task) == 3 * 20
+    assert learnt_return(agent, lamps(4, actions=3), tested=task) == 3 * 20
     assert set(agent.act(task, task.initial_state).arguments) == {f"l{n}" for n in range(0, 40, 2)}
     with pytest.raises(relrl.LimitError, match="Rating every action"):
         agent.q_values(task, task.initial_state)

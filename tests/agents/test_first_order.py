@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import relrl
-from relrl.experiments import runs
+from relrl.experiments import playing
 
 
 def weights(agent):
@@ -36,8 +36,8 @@ def test_one_seed_gives_one_result_whatever_the_slicing(monkeypatch):
 
     task = relrl.load("recon-3")
     whole = run(1)
-    monkeypatch.setattr(runs, "_FIRST_SLICE", 1)
-    monkeypatch.setattr(runs, "_SLICE_SECONDS", 0)
+    monkeypatch.setattr(playing, "_FIRST_SLICE", 1)
+    monkeypatch.setattr(playing, "_SLICE_SECONDS", 0)
     assert run(1) == whole
     assert run(2) != whole
 
@@ -61,3 +61,9 @@ def test_by_default_the_scale_of_rewards_does_not_matter():
         for text in (domain, domain.replace("default = 20.0", "default = 0.3125"))
     )
     assert plain.tolist() == (64 * scaled).tolist()
+
+
+def test_by_default_a_steady_cost_does_not_turn_ground_features_into_a_table():
+    task, agent = relrl.load("advising-3"), relrl.GroundAgent()
+    assert relrl.train(agent, task).returns[-100:].mean() > relrl.evaluate("random", task).mean + 200
+    assert agent.feature_count < 5_000

@@ -61,7 +61,8 @@ def test_the_documented_fields_are_enough_to_write_an_agent_by_hand():
     lattice |= {"errors": np.zeros(0), "visits": np.zeros(0, np.int64)}
     features = {"task": "problem", "declarations": ["action go", "fluent a", "fluent b"], "atoms": ["a", "b"]}
     features |= {"template": {"parameters": [], "patterns": patterns}, "actions": ["go", "noop"], "lattice": lattice}
-    agent = relrl.GroundAgent.restored({"settings": {}, "episodes": 1, "largest_reward": 1.0, "features": features})
+    rewards = {"largest": 1.0, "mean": 1.0, "count": 1}
+    agent = relrl.GroundAgent.restored({"settings": {}, "episodes": 1, "rewards": rewards, "features": features})
     task = corridor()
     assert weights(agent)["go: ¬b ∧ ¬a"] == 50
     states = task.initial_state, task.initial_state.replace({"a": True})
