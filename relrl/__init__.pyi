@@ -16,11 +16,16 @@ from .errors import Error as Error
 from .errors import InputError as InputError
 from .errors import LimitError as LimitError
 from .errors import PreconditionError as PreconditionError
+from .experiments.comparisons import experiment as experiment
+from .experiments.maze_plot import plot_maze as plot_maze
+from .experiments.plots import plot_curves as plot_curves
 from .experiments.results import Result as Result
 from .experiments.runs import evaluate as evaluate
 from .experiments.runs import train as train
 from .experiments.traces import Trace as Trace
 from .experiments.traces import simulate as simulate
+from .experiments.trials import Trial as Trial
+from .experiments.trials import Trials as Trials
 from .model.atoms import Action as Action
 from .model.atoms import GroundAtom as GroundAtom
 from .planning.audit import Audit as Audit

@@ -100,6 +100,14 @@ class ModelBasedAgent(Agent):
         """How many of the task's states the agent has met or imagined."""
         return int(self.planner(task).belief.table.size[0])
 
+    def beliefs(self, task: Task) -> dict[State, tuple[float, int]]:
+        """For each of those states, the value that the agent holds and how many of its steps there it has counted."""
+        belief, knowledge = (planner := self.planner(task)).belief, planner.guide.knowledge
+        rows, choices = belief.table.rows[: belief.table.size[0]], belief.network.choices[: belief.agenda["choices"][0]]
+        visits = np.bincount(choices["state"], choices["visits"], len(rows)).astype(int).tolist()
+        values = belief.network.states["value"].tolist()
+        return {knowledge.state(row): (values[n], visits[n]) for n, row in enumerate(rows)}
+
     def vmax(self, task: Task) -> float:
         """The bound on the task's values that the agent uses."""
         return float(self.planner(task).belief.rules["ceiling"][0])
@@ -112,6 +120,9 @@ class ModelBasedAgent(Agent):
         return Player(self.planner(task).guide.truth, play)
 
     def greedy_player(self, task: Task) -> Player:
+        domains = [mark.domain for mark in self.last_run.tasks] if self.last_run else [task.domain]
+        if task.domain not in domains and not self.planner(task).belief.network.choices["visits"].any():
+            raise InputError(f"the agent learnt in the domain '{domains[0]}', and knows nothing of '{task.domain}'.")
         planner = self.planner(task).scratch_copy()
         return Player(planner.guide.truth, lambda world, log: planner.run(pac_loop.play, world, log, False, 0.0))
 

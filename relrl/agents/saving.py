@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, TypeVar, overload
 
 from relrl.agents.catalogue import AGENTS, built_in, name_of
@@ -30,9 +31,17 @@ def load_agent(path: PathLike, kind: type[Agent] | None = None) -> Agent:
     """The agent that `save` wrote. A file never imports anything, so an agent of your own needs its class as `kind`."""
     if kind is not None and not (isinstance(kind, type) and issubclass(kind, Agent)):
         raise InputError(f"kind must be a subclass of relrl.Agent, not {kind!r}.")
+    agent = load_among(path, [kind] if kind else [])
+    if kind and not isinstance(agent, kind):
+        raise InputError(f"'{path}' holds a {type(agent).__name__}, not a {kind.__name__}.")
+    return agent
+
+
+def load_among(path: PathLike, own: Sequence[type[Agent]]) -> Agent:
+    """One of relrl's agents, or else of these classes."""
     saved = read_archive(path)
     try:
-        kind = _kind(saved, kind, path)
+        kind = _kind(saved, own, path)
         try:
             agent = kind.restored(saved["snapshot"])
             agent.last_run = saved["run"] and Run.restored(saved["run"])
@@ -43,7 +52,7 @@ def load_agent(path: PathLike, kind: type[Agent] | None = None) -> Agent:
     return agent
 
 
-def _kind(saved: dict[str, Any], given: type[Agent] | None, path: PathLike) -> type[Agent]:
+def _kind(saved: dict[str, Any], own: Sequence[type[Agent]], path: PathLike) -> type[Agent]:
     if saved["format"] != FORMAT or saved["version"] < 1:
         raise ValueError("it holds no agent")
     if saved["version"] > VERSION:
@@ -51,10 +60,9 @@ def _kind(saved: dict[str, Any], given: type[Agent] | None, path: PathLike) -> t
             f"'{path}' is in version {saved['version']} of the format, which is newer than this relrl reads "
             f"(version {VERSION}). Upgrade relrl."
         )
-    name = saved["agent"]
-    held = built_in(name) if name in AGENTS else None
-    if given and given.__name__ != (held.__name__ if held else name.rpartition(":")[2]):
-        raise InputError(f"'{path}' holds the agent {name!r}, not a {given.__name__}.")
-    if found := given or held:
-        return found
-    raise InputError(f"'{path}' holds the agent {name!r}, which is not one of relrl's. Give its class to load it.")
+    if saved["agent"] in AGENTS:
+        return built_in(saved["agent"])
+    name = saved["agent"].rpartition(":")[2]
+    for kind in (kind for kind in own if kind.__name__ == name):
+        return kind
+    raise InputError(f"'{path}' holds a {name!r}, which is none of relrl's agents. Give its class, or its --code.")

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
+from relrl import arguments
+from relrl.errors import InputError
 from relrl.images import drawing
+from relrl.outputs import PathLike
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
     from matplotlib.lines import Line2D
 
 Curves: TypeAlias = Mapping[str, np.ndarray]
@@ -19,17 +22,24 @@ Curves: TypeAlias = Mapping[str, np.ndarray]
 
 _COLUMNS = 2
 _MOST_POINTS = 300
+_WINDOWS = 30
 _COLOURS = ("#000000", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c6d31")
 
 
 def plot_curves(
     panels: Mapping[str, Curves],
-    path: str | os.PathLike[str],
+    path: PathLike | None = None,
     y_label: str = "Return",
-    window: int = 1,
+    window: int | None = 1,
     sem: bool = False,
-) -> None:
-    """A panel for each title, in which labels keep their colours. Each run is averaged over `window` episodes."""
+) -> Figure:
+    """A panel for each title, in which labels keep their colours.
+
+    Each run is averaged over `window` episodes, or with None over a thirtieth of its length.
+    """
+    if not panels or not all(isinstance(curves, Mapping) for curves in panels.values()):
+        raise InputError("plot_curves needs panels of curves: {title: {label: returns}}.")
+    window = None if window is None else arguments.whole("window", window, 1)
     columns = min(_COLUMNS, len(panels))
     rows = -(-len(panels) // columns)
     labels = list(dict.fromkeys(label for curves in panels.values() for label in curves))
@@ -39,8 +49,12 @@ def plot_curves(
             axes = figure.add_subplot(rows, columns, place, title=title, xlabel="Episode", ylabel=y_label)
             axes.grid(alpha=0.25)
             for label, runs in curves.items():
-                lines[label] = _band(axes, np.atleast_2d(runs), window, labels.index(label), sem)
-        figure.legend(lines.values(), lines.keys(), loc="outside lower center", ncols=2 * columns, frameon=False)
+                if (table := np.atleast_2d(runs)).size:
+                    span = window or table.shape[1] // _WINDOWS
+                    lines[label] = _band(axes, table, span, labels.index(label), sem)
+        if any(lines):
+            figure.legend(lines.values(), lines.keys(), loc="outside lower center", ncols=2 * columns, frameon=False)
+    return figure
 
 
 def _band(axes: Axes, runs: np.ndarray, window: int, number: int, sem: bool) -> Line2D:
@@ -51,5 +65,5 @@ def _band(axes: Axes, runs: np.ndarray, window: int, number: int, sem: bool) -> 
     mean, deviation, episodes = smooth.mean(axis=0), smooth.std(axis=0, ddof=len(runs) > 1), shown - (window - 1) / 2
     deviation /= np.sqrt(len(runs)) if sem else 1
     colour, style = _COLOURS[number % len(_COLOURS)], ("-", "--", ":")[number // len(_COLOURS) % 3]
-    axes.fill_between(episodes, mean - deviation, mean + deviation, color=colour, alpha=0.12, linewidth=0)
+    axes.fill_between(episodes, mean - deviation, mean + deviation, color=colour, alpha=0.16, linewidth=0)
     return axes.plot(episodes, mean, style, color=colour, linewidth=1.5)[0]

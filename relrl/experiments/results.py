@@ -3,9 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
+
+from relrl.experiments.plots import plot_curves
+from relrl.outputs import PathLike
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,21 +27,51 @@ class Result:
     truncated: int
     """How many episodes the horizon cut off."""
 
+    @classmethod
+    def in_turn(cls, results: Sequence[Result]) -> Result:
+        """The first episode of each, then the second of each, and so on."""
+        order = np.argsort(np.concatenate([np.arange(len(x.returns)) for x in results]), kind="stable")
+        columns = zip(*((x.returns, x.steps, x.goals) for x in results), strict=True)
+        returns, steps, goals = (np.concatenate(parts)[order] for parts in columns)
+        return cls(returns, steps, goals, sum(x.truncated for x in results))
+
     @property
     def mean(self) -> float:
-        return float(self.returns.mean())
+        return _mean(self.returns)
 
     @property
     def sem(self) -> float:
         """The standard error of the mean; NaN for a single episode."""
-        count = len(self.returns)
-        return float(self.returns.std(ddof=1)) / math.sqrt(count) if count > 1 else math.nan
+        return standard_error(self.returns)
+
+    @property
+    def final(self) -> float:
+        """The mean return of the last tenth of the episodes."""
+        return _mean(self.returns[len(self.returns) * 9 // 10 :])
 
     @property
     def goal_rate(self) -> float:
-        return float(self.goals.mean())
+        return _mean(self.goals)
+
+    def plot(self, path: PathLike | None = None, window: int | None = None) -> Figure:
+        """The learning curve. `window` episodes are averaged at each point."""
+        return plot_curves({"": {"": self.returns}}, path, window=window)
 
     def __repr__(self) -> str:
-        return (
-            f"<{len(self.returns):,} episodes: return {self.mean:.2f} ± {self.sem:.2f}, goal rate {self.goal_rate:.0%}>"
-        )
+        count = f"{len(self.returns):,} episode{'s' * (len(self.returns) != 1)}"
+        return f"<{count}: return {estimate(self.mean, self.sem)}, goal rate {self.goal_rate:.0%}>"
+
+
+def standard_error(values: np.ndarray) -> float:
+    return float(values.std(ddof=1)) / math.sqrt(len(values)) if len(values) > 1 else math.nan
+
+
+def estimate(mean: float, sem: float) -> str:
+    """With one decimal, or with more where the numbers are small."""
+    size = max(abs(mean), 0 if math.isnan(sem) else sem)
+    decimals = min(8, 2 - math.floor(math.log10(size))) if 0 < size < 10 else 1
+    return f"{mean:.{decimals}f}" + ("" if math.isnan(sem) else f" ± {sem:.{decimals}f}")
+
+
+def _mean(values: np.ndarray) -> float:
+    return float(values.mean()) if len(values) else math.nan

@@ -50,8 +50,9 @@ def test_a_users_agent_loads_only_with_its_class(saved):
     assert relrl.load_agent(saved, Tabular).last_run.done == 20
     with pytest.raises(relrl.InputError, match="Give its class"):
         relrl.load_agent(saved)
-    with pytest.raises(relrl.InputError, match="not a GroundAgent"):
-        relrl.load_agent(saved, relrl.GroundAgent)
+    relrl.GroundAgent().save(saved)
+    with pytest.raises(relrl.InputError, match="holds a GroundAgent, not a Tabular"):
+        relrl.load_agent(saved, Tabular)
 
 
 def test_a_newer_version_is_refused(saved):

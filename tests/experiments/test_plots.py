@@ -22,3 +22,18 @@ def test_a_bad_path_is_an_input_error(tmp_path, name, message):
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_repeats_keep_their_order(jobs):
     assert repeat(operator.mul, [(n, n) for n in range(5)], jobs) == [0, 1, 4, 9, 16]
+
+
+def test_a_figure_shows_in_a_notebook():
+    figure = relrl.evaluate("noop", relrl.load("tireworld-3"), 5).plot()
+    assert figure._repr_png_().startswith(b"\x89PNG")
+    assert set(figure.axes[0].lines[0].get_ydata()) == {-40}
+
+
+def test_the_maze_shows_values_and_visits():
+    task = relrl.loads(*relrl.bundled.maze_from_map("+-+-+-+\n|S  |G|\n+ + + +\n|     |\n+-+-+-+"))
+    history = relrl.train(agent := relrl.RmaxAgent(hidden=["wall"]), task, 30)
+    _, visits = (axes.images[0].get_array() for axes in relrl.plot_maze(agent, task).axes[:2])
+    assert (visits.shape, visits.sum()) == ((2, 3), history.steps.sum())
+    values = relrl.plot_maze(best := relrl.solve(task), task).axes[0].images[0].get_array()
+    assert (values[0, 0], values[0, 2]) == (pytest.approx(best.value), 0)
