@@ -25,7 +25,7 @@ from relrl.model.atoms import GroundAtom
 from relrl.model.declarations import Formula, Kind
 from relrl.model.distributions import DISTRIBUTIONS
 from relrl.model.expressions import Atom, Draw, Parameter, Pick, Variable
-from relrl.model.operators import OPERATORS
+from relrl.model.operators import LARGEST_EXACT, OPERATORS
 from relrl.model.traversal import Node, descendants, free_variables
 
 Maker = Callable[[Any], Term]
@@ -192,6 +192,10 @@ class Instantiator:
             return lambda binding: self._join(name, (make(binding) for make in makers))
         if operator.defined and checked:
             slots = _placeholders(len(makers))
+            if operator.exact:
+                is_exact = expressions.apply("<=", expressions.apply("abs", slots[0]), LARGEST_EXACT)
+                problem = f"{name} of {{}}, and integers are exact only up to 2^53"
+                makers = [self._guarded(makers[:1], is_exact, slots[0], problem), *makers[1:]]
             return self._guarded(makers, operator.defined(*slots), expressions.Operation(name, slots), operator.fault)
         relations: dict[str, Callable[..., Term]] = {
             "not": terms.negate,

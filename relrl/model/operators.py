@@ -6,6 +6,8 @@ from typing import Literal
 
 from relrl.model.expressions import Expression, apply
 
+LARGEST_EXACT = 2**53
+
 
 @dataclass(frozen=True)
 class Operator:
@@ -16,10 +18,12 @@ class Operator:
     gives: Literal["bool", "int", "real", "operands"]
     defined: Callable[..., Expression] | None = None
     fault: str = ""
+    exact: bool = False
+    """Whether the result hangs on the first operand's last digits, which a float loses past `LARGEST_EXACT`."""
 
 
 def _division(gives: Literal["int", "real", "operands"]) -> Operator:
-    return Operator(2, "number", gives, lambda _, divisor: apply("!=", divisor, 0), "division by zero")
+    return Operator(2, "number", gives, lambda _, divisor: apply("!=", divisor, 0), "division by zero", gives != "real")
 
 
 def _within_one(x: Expression) -> Expression:

@@ -15,6 +15,7 @@ COUNTER = declare("state-fluent", "real", "0", "n(thing)", "out(thing)") + butto
     [
         ("1 / (n(?x) - 3)", "division by zero"),
         ("Bernoulli(n(?x) * 1.3 / 3)", "Bernoulli needs a probability between 0 and 1, but got 1.3"),
+        ("mod[pow[500000, n(?x)], 7]", r"mod of 1.25e\+17, and integers are exact only"),
         ("sqrt[2.5 - n(?x)]", "square root of a negative"),
         ("Normal(0, 2.5 - n(?x))", "Normal needs a variance"),
         ("(Discrete(shade, @mid : 0.5, @dark : max[0.5, n(?x) / 4]) == @mid)", "they sum to 1.25"),
