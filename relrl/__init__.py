@@ -5,6 +5,10 @@
 
 import lazy_loader
 
-import relrl.environments  # noqa: F401  (registers the names that gymnasium.make takes)
+from relrl.collector import paused_collector
+
+with paused_collector():
+    import relrl.environments  # noqa: F401  (registers the names that gymnasium.make takes)
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__ = paused_collector()(__getattr__)

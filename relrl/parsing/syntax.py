@@ -2,9 +2,11 @@
 
 import re
 import threading
+import zlib
 from collections.abc import Set
 from functools import cache
 from importlib import resources
+from pathlib import Path
 
 from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 from lark.lexer import PatternRE, PatternStr, TerminalDef
@@ -16,6 +18,7 @@ from relrl.parsing.sources import Source
 from relrl.parsing.tree import Node, quote
 
 _KEYWORD_PRIORITY = 2
+_KEYWORD_END = r"(?!-*\w)"
 _LONGEST_RULE = 12
 _WORD = re.compile(r"[:?@$]?\w[\w.-]{0,99}|\S")
 _HEAD = re.compile(r"\(\s*([A-Za-z][\w-]*)\s*$")
@@ -47,23 +50,16 @@ def parse_blocks(source: Source, grammar: str, *, ignore_case: bool) -> list[Nod
 
 class _Parser:
     def __init__(self, grammar: str, ignore_case: bool) -> None:
-        self._literals: dict[str, str] = {}
         self._lark = Lark(
             resources.files("relrl.grammar").joinpath(grammar).read_text(encoding="utf-8"),
             parser="lalr",
             keep_all_tokens=True,
             maybe_placeholders=False,
             g_regex_flags=re.IGNORECASE if ignore_case else 0,
-            edit_terminals=self._note_literal,
+            edit_terminals=_bound_keyword,
+            cache=_cache_file(grammar),
         )
-
-    def _note_literal(self, terminal: TerminalDef) -> None:
-        """Records a keyword or punctuation mark, and keeps a keyword from matching the start of a longer word."""
-        if isinstance(terminal.pattern, PatternStr):
-            text = self._literals[terminal.name] = terminal.pattern.value
-            if text[-1].isalpha():
-                terminal.pattern = PatternRE(re.escape(text) + r"(?!-*\w)")
-                terminal.priority = _KEYWORD_PRIORITY
+        self._literals = {x.name: text for x in self._lark.terminals if (text := _literal(x))}
 
     def parse(self, source: Source) -> Node:
         nesting = limits.NESTING.value
@@ -119,6 +115,31 @@ class _Parser:
 
 
 _parser = cache(_Parser)
+
+
+def _cache_file(grammar: str) -> str | bool:
+    """The parse tables lie beside this module's bytecode. Lark's default is a folder that other users can write to."""
+    module = Path(__file__)
+    try:
+        (folder := module.with_name("__pycache__")).mkdir(exist_ok=True)
+        return str(folder / f"{grammar}.{zlib.crc32(module.read_bytes()):x}")
+    except OSError:
+        return False
+
+
+def _bound_keyword(terminal: TerminalDef) -> None:
+    """Keeps a keyword from matching the start of a longer word."""
+    if isinstance(terminal.pattern, PatternStr) and terminal.pattern.value[-1].isalpha():
+        terminal.pattern = PatternRE(re.escape(terminal.pattern.value) + _KEYWORD_END)
+        terminal.priority = _KEYWORD_PRIORITY
+
+
+def _literal(terminal: TerminalDef) -> str | None:
+    """The text of a keyword or a punctuation mark."""
+    text = terminal.pattern.value
+    if text.endswith(_KEYWORD_END):
+        return text.removesuffix(_KEYWORD_END).replace("\\", "")
+    return text if isinstance(terminal.pattern, PatternStr) else None
 
 
 def _leaf(token: Token, source: Source) -> Node:

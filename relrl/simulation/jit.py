@@ -13,7 +13,9 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import event
+from numba.core import event, sigutils
+from numba.core.caching import FunctionCache
+from numba.core.ccallback import CFunc
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -48,6 +50,14 @@ def _versioned(function: Function) -> Function:
     return function
 
 
+class _Cache(FunctionCache):
+    """numba prepares its whole compiler before it looks in its cache, which would add half to a warm start."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 def _compiled(function: Function, **options: bool | str) -> Function:
     dispatcher = numba.njit(no_cfunc_wrapper=True, **_OPTIONS, **options)(_versioned(function))
     # Left alone, numba compiles a callee again for each constant, and each kind of integer, that it is called with.
@@ -58,7 +68,9 @@ def _compiled(function: Function, **options: bool | str) -> Function:
 
 def entry(function: Function) -> Function:
     """A kernel that Python calls. It is cached on disk, and lets other threads run."""
-    return _compiled(function, cache=True, nogil=True)
+    dispatcher: Any = _compiled(function, nogil=True)
+    dispatcher._cache = _Cache(function)
+    return dispatcher
 
 
 def kernel(function: Function) -> Function:
@@ -74,7 +86,10 @@ def inline(function: Function) -> Function:
 
 def callback(function: Callable[..., Any], signature: Any) -> Any:
     """A kernel that machine code calls by its `.address`. It is cached on disk."""
-    return numba.cfunc(signature, cache=True, **_OPTIONS)(_versioned(function))
+    compiled: Any = CFunc(_versioned(function), sigutils.normalize_signature(signature), {}, dict(_OPTIONS))
+    compiled._cache = _Cache(function)
+    compiled.compile()
+    return compiled
 
 
 def primitive(emit: Callable[..., Any]) -> Any:

@@ -7,6 +7,12 @@ from pathlib import Path
 import relrl
 
 
+def test_a_warm_start_does_not_prepare_the_compiler():
+    code = "import sys, relrl; relrl.Env('recon-3').reset(); print('numba.np.linalg' in sys.modules)"
+    runs = [subprocess.run([sys.executable, "-c", code], capture_output=True, text=True) for _ in range(2)]
+    assert (runs[1].stdout, runs[1].stderr) == ("False\n", "")
+
+
 def test_editing_a_callee_in_another_file_is_never_answered_from_the_cache(tmp_path):
     package = shutil.copytree(
         Path(relrl.__file__).parent, tmp_path / "relrl", ignore=shutil.ignore_patterns("__pycache__")
