@@ -3,6 +3,8 @@
 import itertools
 import os
 import random
+import re
+import tempfile
 import time
 import warnings
 from pathlib import Path
@@ -88,7 +90,7 @@ def jax_rollouts(files):
     return min(map(rate, BATCH_SIZES))
 
 
-def plado_step(files, horizon):
+def plado_step(text, horizon):
     """Random play: listing the applicable actions, sampling a successor and testing the goal."""
     from plado.parser import parse_and_normalize
     from plado.semantics.applicable_actions_generator import ApplicableActionsGenerator
@@ -96,7 +98,11 @@ def plado_step(files, horizon):
     from plado.semantics.successor_generator import SuccessorGenerator
     from plado.semantics.task import Task
 
-    task = Task(*parse_and_normalize(*files))
+    with tempfile.TemporaryDirectory() as folder:
+        files = Path(folder, "domain.pddl"), Path(folder, "problem.pddl")
+        for file, half in zip(files, re.split(r"(?=\(define\s*\(problem)", text), strict=True):
+            file.write_text(half)
+        task = Task(*parse_and_normalize(*map(str, files)))
     applicable, successors, is_goal = ApplicableActionsGenerator(task), SuccessorGenerator(task), GoalChecker(task)
 
     def play():

@@ -7,6 +7,7 @@ FOLDER holds the IPPC 2008 PPDDL domains, a folder each.
 
 import argparse
 import os
+import re
 import resource
 import statistics
 import subprocess
@@ -18,21 +19,15 @@ import peers
 
 import relrl
 
-RDDL = [
+EARLY = [
     *(f"IPPC2011/{x}/MDP" for x in ("CooperativeRecon", "GameOfLife", "Navigation", "SysAdmin")),
     *(f"IPPC2014/{x}/MDP" for x in ("AcademicAdvising", "CrossingTraffic", "Elevators", "SkillTeaching")),
     *(f"IPPC2014/{x}/MDP" for x in ("Tamarisk", "Traffic", "TriangleTireworld", "Wildfire")),
+]
+LATE = [
     *(f"IPPC2018/{x}" for x in ("AcademicAdvising", "CooperativeRecon", "EarthObservation", "PushYourLuck")),
     "IPPC2018/RedFinnedBlueEye",
     *(f"IPPC2023/{x}" for x in ("HVAC", "MarsRover", "Reservoir")),
-]
-PPDDL = [
-    "blocksworld",
-    "ex-blocksworld",
-    "rectangle-tireworld",
-    "search-and-rescue",
-    "triangle-tireworld",
-    "zenotravel",
 ]
 PPDDL_HORIZON = 100
 
@@ -67,31 +62,40 @@ def env_step(task, horizon=None):
     return min(rates)
 
 
-def start_up(code):
-    """CPU seconds for a new process, with warm caches."""
-    seconds = []
-    for _ in range(3):
+def start_up(*programs):
+    """CPU seconds for a new process to run each program and exit, with bytecode and all other caches warm."""
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
+
+    def seconds(program):
         started = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
-        seconds.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - started)
-    return min(seconds)
+        subprocess.run([sys.executable, "-c", program], check=True, capture_output=True, env=environment)
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - started
+
+    return map(min, zip(*(list(map(seconds, programs)) for _ in range(10)), strict=True))
 
 
-def print_table(peer_names, rows):
-    """Each row is a name, and then our time and the peer's for rollouts and for `Env.step`."""
+def print_header(*peer_names):
     print(f"\n| Task | Rollouts, ns | {peer_names[0]}, ns | Ratio | `Env.step`, µs | {peer_names[1]}, µs | Ratio |")
     print("|---" + "|--:" * 6 + "|")
+
+
+def print_rows(rows):
+    """Each row is a name, and then our time and the peer's for rollouts and for `Env.step`. Gives their ratios."""
     ratios = []
     for name, fast, fast_peer, step, step_peer in rows:
         ratios.append((fast_peer / fast, step_peer / step))
         cells = f"{fast * 1e9:,.0f} | {fast_peer * 1e9:,.0f} | {ratios[-1][0]:,.1f}"
         print(f"| {name} | {cells} | {step * 1e6:.1f} | {step_peer * 1e6:,.0f} | {ratios[-1][1]:,.0f} |", flush=True)
+    return ratios
+
+
+def print_mean(subject, ratios):
     means = [statistics.geometric_mean(column) for column in zip(*ratios, strict=True)]
-    print(f"| Geometric mean | | | **{means[0]:,.1f}** | | | **{means[1]:,.0f}** |")
+    print(f"| **Geometric mean, {subject}** | | | **{means[0]:,.1f}** | | | **{means[1]:,.0f}** |")
 
 
-def rddl_rows(instance):
-    for domain in RDDL:
+def rddl_rows(domains, instance):
+    for domain in domains:
         files = peers.competition_files(domain, instance)
         task = relrl.load(*files)
         env = relrl.Env(task)
@@ -101,13 +105,15 @@ def rddl_rows(instance):
 
 
 def ppddl_rows(folder, instance):
-    for domain in PPDDL:
-        files = [str(folder / domain / "domain.pddl"), str(next((folder / domain).glob(f"p{instance:02}*")))]
-        task = relrl.load(*files)
+    for problem in sorted(folder.glob(f"*/p{instance:02}*.pddl")):
+        domain, text = problem.parent.name, problem.read_text()
+        if not re.search(r"\(define\s*\(domain", text):
+            text = problem.with_name("domain.pddl").read_text() + text
+        task = relrl.loads(text)
         try:
-            peer = peers.plado_step(files, PPDDL_HORIZON)
-        except Exception as error:
-            print(f"plado cannot run {domain}: {type(error).__name__}", file=sys.stderr)
+            peer = peers.plado_step(text, PPDDL_HORIZON)
+        except (Exception, SystemExit) as error:
+            print(f"plado cannot run {domain}: {error!r:.100}", file=sys.stderr)
             continue
         yield domain, rollouts(task, PPDDL_HORIZON), peer, env_step(task, PPDDL_HORIZON), peer
 
@@ -119,12 +125,17 @@ def main():
     options = parser.parse_args()
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
-    print_table(("pyRDDLGym-jax", "pyRDDLGym"), rddl_rows(options.instance))
+    print_header("pyRDDLGym-jax", "pyRDDLGym")
+    print_mean("2011 and 2014", early := print_rows(rddl_rows(EARLY, options.instance)))
+    print_mean("all", early + print_rows(rddl_rows(LATE, options.instance)))
     if options.ppddl:
-        print_table(("plado", "plado"), ppddl_rows(options.ppddl, options.instance))
+        print_header("plado", "plado")
+        print_mean("all", print_rows(ppddl_rows(options.ppddl, options.instance)))
     files = peers.competition_files("IPPC2014/Wildfire/MDP", options.instance)
-    ours = start_up(f"import relrl; e = relrl.Env(relrl.load(*{files})); e.reset(); e.step(0)")
-    theirs = start_up(f"import pyRDDLGym; e = pyRDDLGym.make(*{files}); e.reset(); e.step({{}})")
+    ours, theirs = start_up(
+        f"import relrl; e = relrl.Env(relrl.load(*{files})); e.reset(); e.step(0)",
+        f"import pyRDDLGym; e = pyRDDLGym.make(*{files}); e.reset(); e.step({{}})",
+    )
     print(f"\nFrom a new process to the first step: {ours:.2f} s, and {theirs:.2f} s for pyRDDLGym.")
 
 
