@@ -1,5 +1,7 @@
 """The `relrl` command: thin wrappers over the public API, which they import only once they run."""
 
+import atexit
+import gc
 import inspect
 import io
 import sys
@@ -61,6 +63,9 @@ for _command in (
 
 
 def main() -> None:
+    # Walking numba's many objects, while they are imported and again at exit, would take a quarter of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")

@@ -67,9 +67,9 @@ def standard_error(values: np.ndarray) -> float:
 
 
 def estimate(mean: float, sem: float) -> str:
-    """With one decimal, or with more where the numbers are small."""
-    size = max(abs(mean), 0 if math.isnan(sem) else sem)
-    decimals = min(8, 2 - math.floor(math.log10(size))) if 0 < size < 10 else 1
+    """With one decimal, or with as many as it takes to show the error."""
+    size = sem if sem > 1e-9 * abs(mean) else abs(mean) / 10
+    decimals = min(8, -math.floor(math.log10(size))) if 0 < size < 1 else 1
     return f"{mean:.{decimals}f}" + ("" if math.isnan(sem) else f" ± {sem:.{decimals}f}")
 
 

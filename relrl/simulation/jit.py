@@ -14,7 +14,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import event, sigutils
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, NullCache
 from numba.core.ccallback import CFunc
 from numba.extending import intrinsic
 
@@ -58,6 +58,15 @@ class _Cache(FunctionCache):
             return self._load_overload(sig, target_context)
 
 
+def _cache_for(function: Callable[..., Any]) -> Any:
+    """None is kept if neither the installation nor the user's cache can be written. A shared folder is not safe."""
+    try:
+        return _Cache(function)
+    except RuntimeError:
+        _CompileNotice.when = "at each start, until NUMBA_CACHE_DIR names a folder to keep them in"
+        return NullCache()
+
+
 def _compiled(function: Function, **options: bool | str) -> Function:
     dispatcher = numba.njit(no_cfunc_wrapper=True, **_OPTIONS, **options)(_versioned(function))
     # Left alone, numba compiles a callee again for each constant, and each kind of integer, that it is called with.
@@ -69,7 +78,7 @@ def _compiled(function: Function, **options: bool | str) -> Function:
 def entry(function: Function) -> Function:
     """A kernel that Python calls. It is cached on disk, and lets other threads run."""
     dispatcher: Any = _compiled(function, nogil=True)
-    dispatcher._cache = _Cache(function)
+    dispatcher._cache = _cache_for(function)
     return dispatcher
 
 
@@ -87,7 +96,7 @@ def inline(function: Function) -> Function:
 def callback(function: Callable[..., Any], signature: Any) -> Any:
     """A kernel that machine code calls by its `.address`. It is cached on disk."""
     compiled: Any = CFunc(_versioned(function), sigutils.normalize_signature(signature), {}, dict(_OPTIONS))
-    compiled._cache = _Cache(function)
+    compiled._cache = _cache_for(function)
     compiled.compile()
     return compiled
 
@@ -158,12 +167,12 @@ def call_address(_: Any, address: Any, first: Any, second: Any, third: Any) -> A
 
 
 class _CompileNotice(event.Listener):
-    told = False
+    told, when = False, "once"
 
     def on_start(self, started: Any) -> None:
         if not self.told and started.data["dispatcher"].py_func.__module__.startswith("relrl."):
             self.told = True
-            print("relrl: compiling kernels. This happens once, and takes some seconds.", file=sys.stderr)
+            print(f"relrl: compiling kernels. This happens {self.when}, and takes some seconds.", file=sys.stderr)
 
     def on_end(self, _: Any) -> None:
         pass

@@ -11,6 +11,7 @@ from relrl.errors import InputError
 from relrl.model.atoms import GroundAtom, describe
 from relrl.model.declarations import Kind, Model
 from relrl.model.expressions import Value
+from relrl.tables import html_table
 
 if TYPE_CHECKING:
     from relrl.grounding.layout import Layout
@@ -94,6 +95,12 @@ class State:
 
     def __repr__(self) -> str:
         return f"State({self})"
+
+    def _repr_html_(self) -> str:
+        groups: dict[str, list[str]] = {}
+        for atom, value in self.items():
+            groups.setdefault(atom.name, []).append(describe(atom, value))
+        return html_table([["fluent", "what holds"], *([name, ", ".join(texts)] for name, texts in groups.items())])
 
 
 def _write(layout: Layout, words: np.ndarray, atom: GroundAtom, value: Value) -> None:

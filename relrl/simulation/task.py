@@ -22,6 +22,7 @@ from relrl.model.pddl_export import PddlFiles, classical_pddl
 from relrl.simulation.sequences import Groundings, OpenPaths
 from relrl.simulation.state import State
 from relrl.simulation.vocabulary import ActionLike, Vocabulary
+from relrl.tables import html_table
 
 if TYPE_CHECKING:
     from relrl.simulation.engine import Engine
@@ -185,6 +186,11 @@ class Task:
 
 def _generator(seed: int | np.random.Generator) -> np.random.Generator:
     return seed if isinstance(seed, np.random.Generator) else np.random.default_rng(arguments.whole("seed", seed))
+
+    def _repr_html_(self) -> str:
+        declared = [*self.vocabulary.fluents.values(), *self.vocabulary.actions.values()]
+        rows = [[GroundAtom(x.name, x.types), x.kind.name.lower(), x.range] for x in declared]
+        return html_table([["name", "kind", "range"], *rows], repr(self)[1:-1])
 
 
 def require_task(task: object) -> None:

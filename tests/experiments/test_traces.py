@@ -35,3 +35,9 @@ def test_a_seed_gives_one_episode():
 def test_a_scripted_action_must_be_applicable():
     with pytest.raises(relrl.PreconditionError, match=r"it needs at\(Bude\)"):
         relrl.simulate(relrl.loads(COURIER), ["Drive(Bude, Cork)"])
+
+
+def test_tasks_and_states_are_tables_in_a_notebook():
+    task = relrl.loads(COURIER)
+    assert "<td>Drive(town, town)</td><td>action</td>" in task._repr_html_()
+    assert "<td>at</td><td>at(Ayr)</td>" in task.initial_state._repr_html_()

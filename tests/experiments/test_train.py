@@ -44,13 +44,15 @@ AGENTS = {
 
 
 @pytest.mark.parametrize("name", AGENTS)
-def test_a_resumed_run_is_the_run_that_never_stopped(name, monkeypatch):
+def test_a_resumed_run_is_the_run_that_never_stopped(name, monkeypatch, tmp_path):
     task = relrl.load("tireworld-3")
     whole = relrl.train(unbroken := AGENTS[name](), task, 80, seed=3)
     agent = interrupted(AGENTS[name](), task, monkeypatch, 150, episodes=80, seed=3)
     assert 0 < agent.last_run.done < 40
-    assert list(relrl.train(agent, task, resume=True).returns) == list(whole.returns)
-    assert agent.q_values(task, task.initial_state) == unbroken.q_values(task, task.initial_state)
+    agent.save(tmp_path / "stopped")
+    for each in (agent, relrl.load_agent(tmp_path / "stopped", type(agent))):
+        assert list(relrl.train(each, task, resume=True).returns) == list(whole.returns)
+        assert each.q_values(task, task.initial_state) == unbroken.q_values(task, task.initial_state)
 
 
 def test_tasks_take_turns_and_resume_in_their_turn(monkeypatch):
@@ -134,3 +136,9 @@ def test_batches_are_numbered_through_an_interrupt():
 def test_bad_arguments_are_explained(agent, task, options, message):
     with pytest.raises(relrl.InputError, match=message):
         relrl.train(agent, counter() if task is None else task, **options)
+
+
+def test_a_model_based_agent_is_not_evaluated_in_another_domain():
+    relrl.train(agent := relrl.RmaxAgent(), relrl.loads(COURIER), 5)
+    with pytest.raises(relrl.InputError, match="learnt in the domain 'courier'"):
+        relrl.evaluate(agent, relrl.load("tireworld-3"))

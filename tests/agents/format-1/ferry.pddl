@@ -1,0 +1,18 @@
+; The task of the saved samples. They were written for this text, so it must stay as it is.
+(define (domain ferry)
+  (:requirements :typing :probabilistic-effects :conditional-effects :rewards :negative-preconditions)
+  (:types pier)
+  (:predicates (at ?p - pier) (route ?from ?to - pier) (rough ?p - pier) (wet))
+  (:action sail
+    :parameters (?from ?to - pier)
+    :precondition (and (at ?from) (route ?from ?to))
+    :effect (and (decrease (reward) 1)
+                 (when (wet) (decrease (reward) 2))
+                 (when (rough ?to) (wet))
+                 (probabilistic 0.7 (and (not (at ?from)) (at ?to))))))
+(define (problem crossing)
+  (:domain ferry)
+  (:objects a b c d - pier)
+  (:init (at a) (rough b) (route a b) (route a c) (route b d) (route c a) (route c d))
+  (:goal (at d))
+  (:goal-reward 10))
