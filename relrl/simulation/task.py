@@ -183,14 +183,14 @@ class Task:
     def __repr__(self) -> str:
         return f"<Task {self.name} of {self.domain}: {self.fluents.size:,} fluents, {self.actions.size:,} actions>"
 
-
-def _generator(seed: int | np.random.Generator) -> np.random.Generator:
-    return seed if isinstance(seed, np.random.Generator) else np.random.default_rng(arguments.whole("seed", seed))
-
     def _repr_html_(self) -> str:
         declared = [*self.vocabulary.fluents.values(), *self.vocabulary.actions.values()]
         rows = [[GroundAtom(x.name, x.types), x.kind.name.lower(), x.range] for x in declared]
         return html_table([["name", "kind", "range"], *rows], repr(self)[1:-1])
+
+
+def _generator(seed: int | np.random.Generator) -> np.random.Generator:
+    return seed if isinstance(seed, np.random.Generator) else np.random.default_rng(arguments.whole("seed", seed))
 
 
 def require_task(task: object) -> None:
