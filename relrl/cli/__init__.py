@@ -4,6 +4,7 @@ import atexit
 import gc
 import inspect
 import io
+import re
 import sys
 import textwrap
 import warnings
@@ -13,6 +14,9 @@ import typer
 
 from relrl.cli import experiments, inspecting, playing, reasoning, training
 from relrl.errors import Error
+
+_KEYWORD = re.compile(r"(?<=with )(problem|horizon|discount|objective)=(?:'(\w+)')?")
+"""Advice on a Python keyword, which is an option here."""
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -72,5 +76,6 @@ def main() -> None:
     try:
         app(prog_name="relrl")
     except Error as error:
+        error.message = _KEYWORD.sub(lambda match: f"--{match[1]}{' ' * bool(match[2])}{match[2] or ''}", error.message)
         print(error, *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
         sys.exit(2)

@@ -16,6 +16,8 @@ from relrl.errors import InputError
 
 
 def load_task(files: Sequence[str], problem: str | None, rules: Path | None, seed: int) -> relrl.Task:
+    if not files:
+        raise InputError("a task is missing. Give its files, or its name.")
     return relrl.load(*files, problem=problem, **_options(rules, seed))
 
 

@@ -15,6 +15,7 @@ from relrl.cli.inputs import load_tasks, load_tests, saved_agent, settings_from,
 from relrl.cli.options import Code, Horizon, Json, Overwrite, Rules, remark, report
 from relrl.cli.scores import score_table, scores
 from relrl.errors import InputError
+from relrl.experiments.interrupts import HeldInterrupt
 from relrl.images import image_format
 from relrl.outputs import require_writable
 
@@ -41,7 +42,7 @@ def train(
     test_episodes: Annotated[int, Option(min=0, help="Episodes of each test.")] = 200,
     save: Annotated[Path | None, Option(metavar="FILE", help="Save the agent here, after Ctrl-C too.")] = None,
     start: Annotated[Path | None, Option("--from", metavar="FILE", help="Start from a saved agent.")] = None,
-    resume: Annotated[bool, Option("--resume", help="Go on with the run in --from, or else in --save.")] = False,
+    resume: Annotated[bool, Option("--resume", help="Go on with the run in --save, or else in --from.")] = False,
     plot: Annotated[Path | None, Option(metavar="IMAGE", help="Draw the learning curve.")] = None,
     overwrite: Overwrite = False,
     problem: Annotated[list[str] | None, Option(metavar="NAME", help="Train only on this problem. Repeatable.")] = None,
@@ -59,7 +60,7 @@ def train(
     relrl train maze-25 --agent rmax --set hidden=wall --set m=5 --episodes 300
     relrl train recon-3 --save recon.agent --resume
     """
-    start = start or (save if resume else None)
+    start = save if resume and save and (save.exists() or not start) else start
     if resume and not start:
         raise InputError("--resume needs the saved agent, as --save or as --from.")
     learner = _learner(agent, settings_from(settings or ()), start, resume, users_agents(code), seed or 0)
@@ -76,19 +77,35 @@ def train(
         _rescue(learner, save)
         raise
     if save:
-        learner.save(save)
+        with HeldInterrupt():
+            learner.save(save)
     if plot:
         history.plot(plot)
-    names, run = ", ".join(task.name for task in tasks), getattr(learner, "last_run", None)
-    parts = [f"Trained on {names} for {len(history.returns):,} episodes. The last tenth returned {history.final:.4g}."]
-    found = {}
-    for name, other in (tests or {task.name: task for task in tasks}).items() if test_episodes else ():
-        found[name] = scores(
-            {"agent": learner}, other, test_episodes, seed=seed, horizon=run.horizon if run else horizon
-        )
-        parts += ["", score_table(name, other, test_episodes, found[name])]
-    curves = {"returns": history.returns.tolist(), "steps": history.steps.tolist()}
-    report(as_json, {"task": names, "seed": seed, "saved": save and str(save), **curves, "tests": found}, *parts)
+    result = {"task": ", ".join(task.name for task in tasks), "seed": seed, "saved": save and str(save)}
+    horizon = learner.last_run.horizon if resume else horizon
+    tests = (tests or {task.name: task for task in tasks}) if test_episodes else {}
+    _conclude(as_json, result, history, learner, tests, test_episodes, seed=seed, horizon=horizon)
+
+
+def _conclude(
+    as_json: bool,
+    result: dict[str, Any],
+    history: relrl.Result,
+    learner: Any,
+    tests: Mapping[str, relrl.Task],
+    episodes: int,
+    **options: Any,
+) -> None:
+    """Runs the tests. If one fails, the training is still reported."""
+    count, found = len(history.returns), {}
+    parts = [f"Trained on {result['task']} for {count:,} episodes. The last tenth returned {history.final:.4g}."]
+    try:
+        for name, task in tests.items():
+            found[name] = scores({"agent": learner}, task, episodes, **options)
+            parts += ["", score_table(name, task, episodes, found[name])]
+    finally:
+        curves = {"returns": history.returns.tolist(), "steps": history.steps.tolist()}
+        report(as_json, result | curves | {"tests": found}, *parts)
 
 
 def _learner(

@@ -6,13 +6,16 @@ import copy
 import inspect
 import json
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
 from types import FunctionType
-from typing import Any, NamedTuple
+from typing import Any
 
 from relrl.agents.catalogue import AGENTS, built_in, name_of
 from relrl.agents.protocol import Agent, Learner, kept_keywords
 from relrl.agents.saving import load_among
 from relrl.errors import InputError, suggestion
+from relrl.experiments.fingerprints import fingerprint
 
 BASELINES = ("random", "noop")
 
@@ -39,16 +42,17 @@ def new_agent(kind: Any, settings: Mapping[str, Any], seed: int = 0) -> Any:
     return agent
 
 
-class Entrant(NamedTuple):
+@dataclass(frozen=True)
+class Entrant:
     """An agent as it is before a run. `original` is a baseline's name, a snapshot, or else the user's own object.
 
-    `code` is there so that a change to the methods of a user's class changes the run's fingerprint.
+    `identity` stands for it in the run's fingerprint.
     """
 
     kind: str
     settings: str
-    original: Any
-    code: object = None
+    original: Any = field(compare=False)
+    identity: str
 
     def fresh(self) -> Any:
         duplicate = copy.deepcopy(self.original)
@@ -66,15 +70,16 @@ def entrant(label: str, given: Any, seed: int) -> Entrant:
         raise InputError(f"the agent '{label}' is made already, so it takes no settings.")
     agent = kind if is_made else new_agent(kind, settings, seed)
     if isinstance(agent, str):
-        return Entrant(agent, "{}", agent)
+        return Entrant(agent, "{}", agent, agent)
     name, keywords = name_of(type(agent)), agent.settings() if isinstance(agent, Agent) else kept_keywords(agent)
     described = json.dumps(keywords, default=lambda x: getattr(x, "__name__", type(x).__name__), skipkeys=True)
     if name not in AGENTS:
-        return Entrant(type(agent).__name__, described, agent, _members(type(agent)))
-    try:
-        return Entrant(name, described, agent.snapshot())
-    except InputError:  # One of its settings is a function.
-        return Entrant(name, described, agent)
+        # A class counts by its settings, since an instance may hold a generator that nobody seeded.
+        identity = fingerprint([_members(type(agent)), settings if isinstance(kind, type) else agent])
+        return Entrant(type(agent).__name__, described, agent, identity)
+    with suppress(InputError):  # There is no snapshot if a setting is a function.
+        agent = agent.snapshot()
+    return Entrant(name, described, agent, fingerprint(agent))
 
 
 def _members(kind: type) -> list[object]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import hashlib
-from collections.abc import Mapping, Set
+from collections.abc import Iterator, Mapping, Set
 from functools import partial
 from types import CodeType, FunctionType, MethodType, ModuleType
 
@@ -12,6 +12,7 @@ import numpy as np
 
 from relrl.errors import Position
 from relrl.grounding.headroom import building_graphs
+from relrl.simulation.state import State
 from relrl.simulation.task import Task
 
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, range, np.generic)
@@ -40,6 +41,8 @@ def _parts(value: object) -> list[object]:
             return []
         case Task():
             return [value.model]
+        case State():
+            return [dict(value.items())]
         case np.ndarray():
             content = value.tolist() if value.dtype.hasobject else hashlib.sha256(value.tobytes()).hexdigest()
             return [str(value.dtype), value.shape, content]
@@ -59,5 +62,8 @@ def _parts(value: object) -> list[object]:
         case type():
             return [value.__name__]
     if dataclasses.is_dataclass(value):
-        return [getattr(value, field.name, None) for field in dataclasses.fields(value)]
-    return [getattr(value, "__dict__", None) or str(getattr(value, "__fspath__", str)())]
+        return [getattr(value, field.name, None) for field in dataclasses.fields(value) if field.compare]
+    try:  # What a copy would be made from.
+        return [list(part) if isinstance(part, Iterator) else part for part in value.__reduce_ex__(4)[1:]]
+    except TypeError:
+        return []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -129,5 +130,5 @@ def _resumed(agent: Agent | Learner, marks: list[TaskMark], schedule: dict[str, 
 @contextmanager
 def _bar(title: str, run: Run, wanted: bool | None) -> Iterator[Show]:
     """It counts episodes, or else seconds."""
-    with progress_bar(title, run.episodes or round(run.seconds or 0), wanted) as show:
+    with progress_bar(title, run.episodes or math.ceil(run.seconds or 0), wanted) as show:
         yield show if run.episodes else lambda _: show(int(run.elapsed))

@@ -78,8 +78,10 @@ def _impossible(task: Task, possible: Possibilities) -> Iterator[Finding]:
     for name, action in (model.schemas or task.vocabulary.actions).items():
         if name not in possible.actions:
             yield Finding("never-applicable", name, f"the action '{name}' is never applicable.", action.position)
+    # A fluent that is drawn at the start has to be a state fluent, even if it then stays.
+    drawn = _mentioned([model.initial_effect])
     for name, position in ((x.name, x.position) for x in model.fluents_of(Kind.STATE)):
-        if name not in possible.changes:
+        if name not in possible.changes | drawn:
             yield Finding("never-changes", name, f"the fluent '{name}' never changes.", position)
     if model.goal and not possible.ends:
         yield Finding("unreachable-goal", "goal", "the goal cannot be reached.", model.goal.position)

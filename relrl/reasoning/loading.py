@@ -55,6 +55,8 @@ def _named_sources(name: str, seed: int) -> list[Source]:
     if domain in repository.folders():
         return list(map(read, repository.files(domain, instance or None)))
     hint = suggestion(domain, [*bundled.TASKS, *repository.folders()]) or " 'relrl tasks' lists the names."
+    if instance and not repository.folders():
+        hint = " For rddlrepository's problems, pip install rddlrepository."
     raise InputError(f"'{name}' is neither a file nor a bundled task.{hint}")
 
 

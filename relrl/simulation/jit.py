@@ -63,7 +63,7 @@ def _cache_for(function: Callable[..., Any]) -> Any:
     try:
         return _Cache(function)
     except RuntimeError:
-        _CompileNotice.when = "at each start, until NUMBA_CACHE_DIR names a folder to keep them in"
+        _CompileNotice.when = "at each start, unless NUMBA_CACHE_DIR names a writable folder"
         return NullCache()
 
 

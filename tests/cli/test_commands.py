@@ -208,3 +208,20 @@ def test_a_bad_experiment_file_is_explained(run, text, message):
     Path("plan.toml").write_text(text)
     code, _, error = run("experiment", "plan.toml")
     assert (code, message in error, Path("plan").exists()) == (2, True, False), error
+
+
+def test_advice_names_options_rather_than_keywords(run):
+    Path("two.pddl").write_text(COURIER + PROBLEM.replace("round", "tour"))
+    assert run("check", "two.pddl")[2].endswith("Choose one with --problem.\n")
+
+
+def test_a_run_from_another_agent_resumes_from_its_own_file(answer):
+    answer("train", "courier.pddl", "--episodes", 5, "--save", "first.agent")
+    words = ["train", "courier.pddl", "--from", "first.agent", "--save", "second.agent", "--seed", 1]
+    earlier = answer(*words, "--episodes", 7)["returns"]
+    assert answer(*words, "--episodes", 9, "--resume")["returns"][:7] == earlier
+
+
+def test_a_failed_test_does_not_cost_the_training(run):
+    code, out, error = run("train", "recon-3", "--agent", "ground", "--episodes", 5, "--test", "recon-6", "--json")
+    assert (code, len(json.loads(out)["returns"]), "do not transfer" in error) == (2, 5, True)

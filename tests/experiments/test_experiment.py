@@ -139,6 +139,7 @@ def test_a_fingerprint_follows_meaning_and_not_layout():
     assert fingerprint(relrl.loads(COURIER)) == fingerprint(relrl.loads("; a comment\n" + COURIER))
     assert fingerprint(relrl.loads(COURIER)) != fingerprint(relrl.loads(COURIER.replace("0.7", "0.6")))
     assert fingerprint(scaled(1)) == fingerprint(scaled(1)) != fingerprint(scaled(2))
+    assert fingerprint(Dice(1)) == fingerprint(Dice(1)) != fingerprint(Dice(2))
 
 
 @pytest.mark.parametrize(
