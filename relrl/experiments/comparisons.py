@@ -14,8 +14,8 @@ from relrl.agents.record import Run
 from relrl.errors import Error, InputError, suggestion
 from relrl.experiments.entrants import Entrant, entrant
 from relrl.experiments.repeats import case_key, repeat
-from relrl.experiments.reports import claim_folder, note_results
 from relrl.experiments.results import Result
+from relrl.experiments.runner import Runner
 from relrl.experiments.runs import evaluate, train
 from relrl.experiments.trials import OUTPUTS, Trial, Trials
 from relrl.experiments.venues import Venue, venues
@@ -69,17 +69,19 @@ def experiment(
             for name, venue in training.items():
                 own = _exams(exams, name, venue(seed)) if test_episodes else {}
                 cases[label, name, seed] = agent, venue(seed), schedule, own, test_episodes
-    marks = [f"{case_key(_trial, case)} {names}" for names, case in cases.items()] if output is not None else []
-    journal = None if output is None else claim_folder(output, marks, OUTPUTS, overwrite)
-    outcomes = repeat(_trial, list(cases.values()), jobs, "runs", progress, journal=journal, cluster=cluster)
+    if output is None:
+        outcomes = repeat(_trial, list(cases.values()), jobs, "runs", progress, cluster=cluster)
+    else:
+        marks = [f"{case_key(_trial, case)} {names}" for names, case in cases.items()]
+        runner = Runner(output, marks, OUTPUTS, overwrite=overwrite, jobs=jobs, cluster=cluster, progress=progress)
+        outcomes = runner.repeat(_trial, list(cases.values()), "runs")
     found = dict(zip(cases, outcomes, strict=True))
     order = [(label, name, seed) for name in training for label in agents for seed in numbers]
     trials = Trials(_read(names, found[names]) for names in order)
     for note in dict.fromkeys(f"'{names[0]}' {note}" for names in order for note in found[names]["notes"]):
         warnings.warn(note, stacklevel=2)
-    if journal:
-        note_results(journal, marks)
-        trials.write(journal.parent)
+    if output is not None:
+        trials.write(runner.results_folder())
     return trials
 
 

@@ -1,0 +1,61 @@
+"""Where an experiment's runs take place, and the folder that keeps them and their results."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from relrl import arguments
+from relrl.errors import InputError
+from relrl.experiments.repeats import JOURNAL_SUFFIX, Outcome, repeat
+from relrl.outputs import PathLike, require_writable, writable_folder, write_text
+
+
+class Runner:
+    """Claims a folder for the results that `marks` stand for, before any run.
+
+    Files among `outputs` may be there already only if the new results include theirs. `overwrite` starts afresh.
+    """
+
+    def __init__(
+        self,
+        directory: PathLike,
+        marks: Collection[str],
+        outputs: Sequence[str],
+        *,
+        overwrite: bool = False,
+        jobs: int | None = None,
+        cluster: Any = None,
+        progress: bool | None = None,
+    ) -> None:
+        self._jobs = None if jobs is None else arguments.whole("jobs", jobs, 1)
+        self._marks, self._cluster, self._progress = set(marks), cluster, progress
+        self._folder = writable_folder(directory)
+        self._journal = writable_folder(self._folder / "runs")
+        self._index, paths = self._journal / "index.json", [self._folder / name for name in outputs]
+        for path in paths:
+            require_writable(path)
+        earlier = [path for path in paths if path.exists()]
+        if earlier and not overwrite and not self._includes_earlier():
+            raise InputError(
+                f"'{earlier[0]}' holds other results, which would be lost. Choose another folder, or overwrite it."
+            )
+        for path in [*earlier, *self._journal.glob(f"*{JOURNAL_SUFFIX}")] if overwrite else ():
+            path.unlink()
+
+    def repeat(self, run: Callable[..., Outcome], cases: Sequence[tuple[Any, ...]], title: str) -> list[Outcome]:
+        """Runs the cases that the folder does not hold yet."""
+        return repeat(run, cases, self._jobs, title, self._progress, journal=self._journal, cluster=self._cluster)
+
+    def results_folder(self) -> Path:
+        """Notes which results the folder is about to hold."""
+        write_text(self._index, json.dumps(sorted(self._marks), indent=0))
+        return self._folder
+
+    def _includes_earlier(self) -> bool:
+        with suppress(OSError, TypeError, ValueError):
+            return set(json.loads(self._index.read_bytes())) <= self._marks
+        return False
