@@ -42,7 +42,7 @@ def compare_with_pyrddlgym():
         for name, files in tasks(Path(folder)):
             env = relrl.Env(task := relrl.load(*files))
             peer = peers.pyrddlgym_step(files, [env.decode(action) for action in random_episode(env, 0)])
-            ours = learning_step(task), learning_step(task, substitution="specific", **PAPER)
+            ours = learning_step(task), learning_step(task, **PAPER)
             cells = " | ".join(f"{step * 1e6:.1f} | {peer / step:.0f}" for step in ours)
             print(f"| {name} | {peer * 1e6:.0f} | {cells} |", flush=True)
 

@@ -3,7 +3,7 @@
     python benchmarks/first_order_defaults.py
 
 Each agent trains on a domain's small task, and then plays it and the large one greedily. A score is the mean over the
-eight tasks of the return, scaled so that random play has 0 and the best row 100, with its standard error over the seeds.
+eight tasks of the return, scaled so that random play has 0 and the best row 100, ± its standard error over the seeds.
 """
 
 import itertools

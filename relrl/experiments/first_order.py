@@ -22,7 +22,7 @@ from relrl.experiments.runs import evaluate, train
 from relrl.reasoning.loading import load
 
 MAX_FEATURES = 200_000
-PAPER: dict[str, Any] = {"alpha": 0.3, "gamma": 0.9, "lam": 0.95, "xi": 3.0, "max_features": MAX_FEATURES}
+PAPER: dict[str, Any] = {"alpha": 0.3, "gamma": 0.9, "lam": 0.95, "xi": 3.0, "substitution": "specific"}
 _TRANSFER_EPSILON = 0.2
 _GROUND, _MIXED, _NO_FREE_VARIABLES = "Ground", "Mixed", "No free variables"
 _CONTEXTS = {
@@ -62,6 +62,7 @@ def reproduce(
     directory: str | os.PathLike[str],
     quick: bool = False,
     *,
+    defaults: bool = False,
     runs: int | None = None,
     episodes: int | None = None,
     jobs: int | None = None,
@@ -70,16 +71,17 @@ def reproduce(
     """Writes both figures, the returns behind them and a summary, and lists the files.
 
     By default there are 10 runs of 1,500 episodes, or with `quick` 2 of 300. Run n has seed n, for its problem too.
+    The agents have the paper's settings, or with `defaults` their own.
     """
     seeds = range(arguments.whole("runs", (2 if quick else 10) if runs is None else runs, 1))
     length = arguments.whole("episodes", (300 if quick else 1_500) if episodes is None else episodes, 1)
     folder = writable_folder(directory)
     _compile()
-    cases = [(domain, seed, length) for domain in DOMAINS for seed in seeds]
+    cases = [(domain, seed, length, {} if defaults else PAPER) for domain in DOMAINS for seed in seeds]
     outcomes = repeat(_run, cases, jobs, "first-order runs", progress)
     ablation: dict[str, dict[str, list[Run]]] = {domain.large: {} for domain in DOMAINS}
     transfer = copy.deepcopy(ablation)
-    for (domain, _, _), pair in zip(cases, outcomes, strict=True):
+    for (domain, *_), pair in zip(cases, outcomes, strict=True):
         for figure, found in zip((ablation, transfer), pair, strict=True):
             for label, run in found.items():
                 figure[domain.large].setdefault(label, []).append(run)
@@ -95,23 +97,22 @@ def _compile() -> None:
         train(agent, task, 1, progress=False)
 
 
-def _lifted(label: str) -> FirstOrderAgent:
-    if label == _NO_FREE_VARIABLES:
-        return FirstOrderAgent(free_variables=False, **PAPER)
-    return FirstOrderAgent(_CONTEXTS[label], substitution="specific", **PAPER)
-
-
-def _run(domain: Domain, seed: int, episodes: int) -> tuple[dict[str, Run], dict[str, Run]]:
+def _run(domain: Domain, seed: int, episodes: int, settings: dict[str, Any]) -> tuple[dict[str, Run], dict[str, Run]]:
     """One seed's share of each figure."""
     task, chosen = load(domain.large, seed=seed), domain.contexts[-1]
+
+    def lifted(label: str) -> FirstOrderAgent:
+        has_free = label != _NO_FREE_VARIABLES
+        return FirstOrderAgent(_CONTEXTS.get(label), free_variables=has_free, max_features=MAX_FEATURES, **settings)
 
     def learn(agent: LinearAgent | MixedAgent, epsilon: float) -> Run:
         returns = train(agent, task, episodes, seed=seed, epsilon=epsilon, progress=False).returns
         return Run(returns, agent.feature_count)
 
-    baselines = {_GROUND: learn(GroundAgent(**PAPER), 1.0), _MIXED: learn(MixedAgent(_lifted(chosen)), 1.0)}
-    ablation = baselines | {label: learn(_lifted(label), 1.0) for label in (_NO_FREE_VARIABLES, *domain.contexts)}
-    source = _lifted(chosen)
+    mixed = MixedAgent(lifted(chosen))
+    baselines = {_GROUND: learn(GroundAgent(**mixed.ground.settings()), 1.0), _MIXED: learn(mixed, 1.0)}
+    ablation = baselines | {label: learn(lifted(label), 1.0) for label in (_NO_FREE_VARIABLES, *domain.contexts)}
+    source = lifted(chosen)
     train(source, load(domain.small, seed=seed), episodes, seed=seed, epsilon=1.0, progress=False)
     transfer = baselines | {
         "Fixed": Run(evaluate(source, task, episodes, seed=seed, progress=False).returns, source.feature_count),

@@ -22,6 +22,14 @@ def test_the_files_hold_the_runs_of_every_configuration(tmp_path):
     assert np.array(row, float).tolist() == returns.tolist()
 
 
+def test_the_agents_own_settings_can_stand_in_for_the_papers(tmp_path):
+    reproduce(tmp_path, defaults=True, runs=1, episodes=4, jobs=1)
+    rows = csv.reader((tmp_path / "ablation.csv").read_text().splitlines())
+    (row,) = (row[3:] for row in rows if row[:3] == ["advising-5", "Goal", "0"])
+    returns = relrl.train(relrl.FirstOrderAgent(), relrl.load("advising-5"), 4).returns
+    assert np.array(row, float).tolist() == returns.tolist()
+
+
 def test_a_folder_that_cannot_be_written_is_refused_before_any_run(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(relrl.InputError, match="cannot write"):
