@@ -33,7 +33,9 @@ def shape(text):
     return re.sub(r"-?\d[\d.,]*", "0", text).split()
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/experiments.md", "docs/agents.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/tutorial.md", "docs/experiments.md", "docs/agents.md", "docs/first-order.md"]
+)
 def test_the_code_runs_and_prints_what_is_shown(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     names, printed = {"__name__": "reader"}, ""

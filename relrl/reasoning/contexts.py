@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -58,8 +58,8 @@ class Context:
     """A context binds some free variables to the objects of one of its anchors that counts in the state."""
 
     wish: Wish
-    anchors: tuple[Anchor, ...] = field(repr=False)
-    program: context_rules.Program | None = field(default=None, repr=False)
+    anchors: tuple[Anchor, ...]
+    program: context_rules.Program | None = None
 
     @property
     def kind(self) -> str:
@@ -81,6 +81,9 @@ class Context:
 
     def __str__(self) -> str:
         return f"{self.kind} ({', '.join(self.variables if self.wish.rules else self.fluents)})"
+
+    def __repr__(self) -> str:
+        return f"<Context {self}>"
 
     def snapshot(self) -> dict[str, Any]:
         """The anchors only describe the context: each task gets its own, from the wish."""
