@@ -17,6 +17,7 @@ AGENTS = {
     "beb": "relrl:BebAgent",
     "go": "relrl:GoAgent",
     "lifted-rmax": "relrl:LiftedRmaxAgent",
+    "policy": "relrl:PolicyAgent",
 }
 
 

@@ -35,7 +35,7 @@ def is_open(machine: Machine, edges: np.ndarray, number: int) -> bool:
 
 
 @inline
-def _prospect(machine: Machine, edges: np.ndarray, menu: Menu, number: int) -> float:
+def prospect(machine: Machine, edges: np.ndarray, menu: Menu, number: int) -> float:
     gain = menu.values[menu.edge_parts[number]] - menu.values[IDLE]
     return gain + menu.prospects[edges[number].child] if is_open(machine, edges, number) else -np.inf
 
@@ -47,13 +47,13 @@ def place_best(machine: Machine, edges: np.ndarray, menu: Menu) -> None:
         menu.prospects[node] = -np.inf
     for number in range(len(edges) - 1, -1, -1):
         node = edges[number].node
-        menu.prospects[node] = max(menu.prospects[node], _prospect(machine, edges, menu, number))
+        menu.prospects[node] = max(menu.prospects[node], prospect(machine, edges, menu, number))
     execute(machine, ops.FRESH_ACTION)
     node, number = 1, 0
     while node:
         chosen, ties = number, 0
         while number < len(edges) and edges[number].node == node:
-            if _prospect(machine, edges, menu, number) == menu.prospects[node]:
+            if prospect(machine, edges, menu, number) == menu.prospects[node]:
                 ties += 1
                 chosen = number if below(machine.words, ties) == 0 else chosen
             number += 1

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from relrl import limits
 from relrl.agents.joint_choice import IDLE, SETTING, Menu
 from relrl.grounding.layout import signed
 from relrl.model.atoms import NOOP, Action
 from relrl.simulation.policy import require_discrete_mdp
+from relrl.simulation.state import State
 from relrl.simulation.task import Task
 
 
@@ -38,6 +42,16 @@ class Repertoire:
         """A part that learners never consider does no better than the no-op, and counts as one."""
         numbers = [self._numbers[part] for x in action.settings if (part := Action((x,))) in self._numbers]
         return (numbers + [IDLE] * self.width)[: self.width]
+
+    def on_offer(self, task: Task, state: State) -> tuple[Sequence[Action], np.ndarray]:
+        """Takes up a state in the engine's world, and gives its actions with their rows."""
+        self.engine.visit(task.words(state))
+        if self.engine.actions is not None:
+            offered = self.engine.offered(self.engine.world)
+            return [self.engine.actions[number] for number in offered], self._rows.reshape(-1, self.width)[offered]
+        actions = task.applicable(state)
+        limits.LISTED_ACTIONS.check(getattr(actions, "size", 0), "Rating every action of this state")
+        return actions, np.array([self.row(action) for action in actions], np.int32).reshape(-1, self.width)
 
     def new_menu(self) -> Menu:
         rows, nodes = self._rows.reshape(-1, self.width).copy(), self.engine.program.diagram.nodes

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from relrl import arguments, limits
+from relrl import arguments
 from relrl.agents import sarsa, sarsa_loop
 from relrl.agents.estimator import Estimator
 from relrl.agents.joint_choice import Menu
@@ -90,15 +90,7 @@ class TdAgent(Agent):
 
     def q_values(self, task: Task, state: State) -> dict[Action, float]:
         session = self._session(task)
-        engine, repertoire = session.repertoire.engine, session.repertoire
-        engine.visit(task.words(state))
-        if engine.actions is None:
-            actions = task.applicable(state)
-            limits.LISTED_ACTIONS.check(getattr(actions, "size", 0), "Rating every action of this state")
-            rows = np.array([repertoire.row(action) for action in actions], np.int32).reshape(-1, repertoire.width)
-        else:
-            offered = engine.offered(engine.world)
-            actions, rows = [engine.actions[number] for number in offered], session.menu.parts[offered]
+        engine, (actions, rows) = session.repertoire.engine, session.repertoire.on_offer(task, state)
         values = np.zeros(rows.shape)
         sarsa_loop.rate(engine.world.machine, self._learners(task, session, False), rows.ravel(), values.ravel())
         return dict(zip(actions, values.mean(axis=1).tolist(), strict=True))

@@ -11,7 +11,7 @@ import numpy as np
 from relrl.model.declarations import Fluent, Kind, Model
 from relrl.model.expressions import Atom, Constant, Operation
 from relrl.model.traversal import Node, descendants
-from relrl.reasoning.relations import feature_fluents, is_numeric
+from relrl.reasoning.relations import feature_fluents, formulas, is_numeric
 from relrl.reasoning.survey import surveyed_states
 from relrl.simulation.task import Task
 
@@ -53,7 +53,7 @@ def _spread(values: list[float], count: int) -> list[float]:
 
 def _landmarks(model: Model, fluent: Fluent) -> Iterator[float]:
     """The constants and static numbers that the fluent is compared with. `= n` takes a cut above n too."""
-    for node in (x for root in _formulas(model) for x in descendants(root)):
+    for node in (x for root in formulas(model) for x in descendants(root)):
         if not (isinstance(node, Operation) and node.operator in _COMPARISONS):
             continue
         for one, other in (node.operands, node.operands[::-1]):
@@ -67,11 +67,3 @@ def _static_values(model: Model, node: Node) -> list[float]:
     if isinstance(node, Atom) and (fluent := model.fluents[node.fluent]).kind is Kind.STATIC:
         values = [*model.facts.get(fluent.name, {}).values()] or [fluent.default or 0]
     return [float(value) for value in values if not isinstance(value, str)]
-
-
-def _formulas(model: Model) -> Iterator[Node]:
-    yield from (cpf.expression for cpf in model.cpfs.values())
-    for formula in filter(None, (model.reward, model.goal, *model.terminations, *model.preconditions)):
-        yield formula.expression
-    for schema in (model.schemas or {}).values():
-        yield from (schema.precondition.expression, schema.effect)

@@ -106,6 +106,15 @@ def _general_program(task: GroundTask, cpfs: CpfDynamics, options: Sequence[Opti
     return routes.assemble([option.condition for option in options], _NO_DIAGRAM, table.ravel())
 
 
+def measuring_program(
+    task: GroundTask, state: Sequence[Term], actions: Sequence[Sequence[Term]], numbers: np.ndarray
+) -> ops.Program:
+    """Routes that only fill words: one for the state, in the place of the guards', and one for each action."""
+    routes = _Routes(task, [])
+    routes.routes = [state if route == ops.GUARDS else [] for route in range(ops.FIRST_ACTION)] + list(actions)
+    return routes.assemble([], _NO_DIAGRAM, numbers.view(np.int64))._replace(action_count=len(actions))
+
+
 def diagram_program(task: GroundTask, cpfs: CpfDynamics) -> ops.Program:
     """A program with one route for all actions, which reads the action from the frame."""
     terms, joint = task.terms, cpfs.joint

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from relrl.grounding.layout import Layout
 from relrl.model.atoms import GroundAtom
 from relrl.model.declarations import Fluent, Kind, Model
+from relrl.model.traversal import Node
 from relrl.simulation.state import State
 
 
@@ -57,3 +58,11 @@ def holds(model: Model, state: State, atom: GroundAtom) -> bool:
     if model.fluents[atom.name].holds_objects:
         return state[GroundAtom(atom.name, atom.arguments[:-1])] == atom.arguments[-1]
     return atom in state
+
+
+def formulas(model: Model) -> Iterator[Node]:
+    yield from (cpf.expression for cpf in model.cpfs.values())
+    for formula in filter(None, (model.reward, model.goal, *model.terminations, *model.preconditions)):
+        yield formula.expression
+    for schema in (model.schemas or {}).values():
+        yield from (schema.precondition.expression, schema.effect)

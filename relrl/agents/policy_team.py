@@ -1,0 +1,105 @@
+"""The networks that train side by side, each by its own recipe, and the choice among them."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from relrl.agents.policy_court import Episodes
+from relrl.agents.policy_learner import Learner, Recipe
+from relrl.agents.policy_practice import Practice
+from relrl.agents.policy_weights import Directory, stacked
+from relrl.errors import InputError
+from relrl.simulation.lanes import LANES
+
+RECIPES = (
+    Recipe(),
+    Recipe(lam=0.7, entropy=0.6, floor=0.05),
+    Recipe(gamma=0.97, lam=0.85, entropy=0.3),
+    Recipe(gamma=0.95, lam=0.7, entropy=0.2, floor=0.3, shortened=0.3, varied=0.3),
+)
+_HEAT, _FINALISTS = 0.3, 2
+"""After this share of the budget, only so many learners go on."""
+_TRIAL_STEPS_PER_UPDATE = 60
+
+
+@dataclass
+class Team:
+    """`playing` numbers the learners that decide, and `layout` has each entry's rows in their tables."""
+
+    learners: list[Learner]
+    playing: list[int]
+    layout: Mapping[str, slice]
+
+    @classmethod
+    def for_run(cls, earlier: Team | None, practice: Practice, random: np.random.Generator) -> Team:
+        """A new run starts from the weights that an earlier one chose."""
+        directory, learners = practice.network.directory, []
+        for number, recipe in enumerate(RECIPES):
+            weights = (
+                stacked([earlier.members[number % len(earlier.playing)]])[0] if earlier else directory.fresh(random)
+            )
+            learners.append(Learner.new(recipe, weights, len(practice.problems), practice.times))
+        return cls(learners, list(range(len(learners))), directory.entries)
+
+    @property
+    def members(self) -> np.ndarray:
+        return self._members(self.playing)
+
+    def _members(self, numbers: Sequence[int]) -> np.ndarray:
+        return stacked([self.learners[number].weights for number in numbers])
+
+    def practise(self, practice: Practice, random: np.random.Generator, progress: float, most: int | None) -> Episodes:
+        if progress >= _HEAT and len(self.learners) > _FINALISTS:
+            ranking = self._ranked(practice, [[number] for number in range(len(self.learners))])
+            self.learners = [self.learners[number] for (number,) in ranking[:_FINALISTS]]
+        self.playing = list(range(len(self.learners)))
+        return practice.batch(self.learners, random, progress, most)
+
+    def choose(self, practice: Practice) -> None:
+        """The best learner, or all of them together if that is no worse."""
+        everyone = list(range(len(self.learners)))
+        self.playing = self._ranked(practice, [everyone, *([number] for number in everyone)])[0]
+
+    def _ranked(self, practice: Practice, teams: Sequence[list[int]]) -> list[list[int]]:
+        steps = _TRIAL_STEPS_PER_UPDATE * self.learners[0].updates
+        scores = practice.trial([self._members(team) for team in teams], steps)
+        return [teams[number] for number in np.argsort(-scores, kind="stable")]
+
+    def arrange(self, directory: Directory) -> None:
+        """Puts the weights where a network expects them. Only a team from a file can have them elsewhere."""
+        if self.layout != directory.entries:
+            if missing := directory.entries.keys() - self.layout.keys():
+                raise InputError(f"the agent is damaged: it has no weights for '{min(missing)}'.")
+            for learner in self.learners:
+                learner.weights, learner.momentum = (
+                    directory.table({name: table[rows] for name, rows in self.layout.items()})
+                    for table in (learner.weights, learner.momentum)
+                )
+            self.layout = directory.entries
+
+    def snapshot(self) -> dict[str, Any]:
+        return {
+            "layout": {name: [rows.start, rows.stop] for name, rows in self.layout.items()},
+            "playing": self.playing,
+            "learners": [dataclasses.asdict(x) | {"recipe": x.recipe._asdict()} for x in self.learners],
+        }
+
+    @classmethod
+    def restored(cls, saved: dict[str, Any]) -> Team:
+        layout = {name: slice(int(start), int(stop)) for name, (start, stop) in saved["layout"].items()}
+        shape = -(-max(rows.stop for rows in layout.values()) // LANES) * LANES, LANES
+        learners = []
+        for fields in saved["learners"]:
+            tables = stacked([np.reshape(fields[name], shape) for name in ("weights", "momentum")])
+            statistics = [np.array(fields[name], float, ndmin=2) for name in ("baselines", "visits", "squares")]
+            recipe = Recipe(**{name: float(value) for name, value in fields["recipe"].items()})
+            learners.append(Learner(recipe, *tables, *statistics, int(fields["updates"])))  # type: ignore[call-arg]
+        playing = [range(len(learners)).index(number) for number in saved["playing"]]
+        if not playing or not all(np.isfinite(learner.weights).all() for learner in learners):
+            raise ValueError("it has no usable weights")
+        return cls(learners, playing, layout)

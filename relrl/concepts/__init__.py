@@ -1,0 +1,1 @@
+"""Relational concepts: what a policy can see of any instance of a domain."""

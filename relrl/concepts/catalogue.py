@@ -1,0 +1,142 @@
+"""Every concept of a sort's nodes, by name. A concept is wired into the circuit only if it is asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial
+from typing import NamedTuple
+
+from relrl.concepts import operations as ops
+from relrl.concepts.graph import Edges, Graph
+from relrl.concepts.language import WORLD, Language, Sort, Symbol, sort_name
+from relrl.concepts.wiring import Block, Wiring
+from relrl.simulation.lanes import LANES
+
+TRUE = "true"
+_LARGEST_PROPERTY = 2.0
+_SPANS = (1, 4, 12)
+_QUANTIFIERS = ("some", "all", "count", "share")
+
+
+class Concept(NamedTuple):
+    """A lane of a block."""
+
+    block: Callable[[], Block]
+    lane: int
+    static: bool
+
+
+class _Sheet(NamedTuple):
+    """A block with a name for each lane."""
+
+    block: Callable[[], Block]
+    names: Sequence[str]
+    static: bool
+
+
+class Catalogue:
+    """`scales` brings each numeric symbol, by name, to about 1. With `timed`, concepts speak of the time left."""
+
+    def __init__(self, language: Language, graph: Graph, wiring: Wiring, scales: Mapping[str, float], timed: bool):
+        self._language, self._graph, self._wiring, self._scales, self._timed = language, graph, wiring, scales, timed
+        self._properties = {sort: list(self._property_sheets(sort)) for sort in language.sorts}
+
+    def concepts(self, sort: Sort) -> dict[str, Concept]:
+        """The simplest come first."""
+        sheets = [*self._properties[sort], *self._quantified_sheets(sort), *self._distance_sheets(sort)]
+        return {
+            name: Concept(sheet.block, lane, sheet.static) for sheet in sheets for lane, name in enumerate(sheet.names)
+        }
+
+    def inputs(self, sort: Sort, names: Sequence[str]) -> Iterator[Block]:
+        """The concepts, packed into the lanes of as few blocks as will hold them."""
+        known = self.concepts(sort)
+        for start in range(0, len(names), LANES):
+            chosen = [(lane, known[name]) for lane, name in enumerate(names[start : start + LANES])]
+            cells = [(x.static, lane, x.block().cell(x.lane)) for lane, x in chosen]
+            out = self._wiring.block(len(self._graph.nodes[sort]))
+            for static in dict.fromkeys(static for static, _, _ in cells):
+                picked = [(out.cell(lane), cell, 1.0) for fixed, lane, cell in cells if fixed == static]
+                self._wiring.copy(ops.PICK, out._replace(static=static), picked)
+            yield out
+
+    def _property_sheets(self, sort: Sort) -> Iterator[_Sheet]:
+        symbols = self._language.properties(sort)
+        fixed: list[Symbol | None] = [None, *(x for x in symbols if x.is_static)]
+        for group, static in ((fixed, True), ([x for x in symbols if not x.is_static], False)):
+            for start in range(0, len(group), LANES):
+                chosen = group[start : start + LANES]
+                names = [TRUE if x is None else str(x) for x in chosen]
+                yield _Sheet(cache(partial(self._read, sort, chosen, static)), names, static)
+
+    def _read(self, sort: Sort, symbols: Sequence[Symbol | None], static: bool) -> Block:
+        nodes, probe = self._graph.nodes[sort], self._graph.probe
+        out, cells = self._wiring.block(len(nodes), static), []
+        for lane, symbol in enumerate(symbols):
+            words: dict[tuple[str, ...], int] = probe.words[symbol] if symbol else {(): probe.one}
+            places, scale = (
+                [sort.index(x) for x in symbol.kinds] if symbol else [],
+                self._scales.get(symbol.name, 1.0) if symbol else 1,
+            )
+            for objects, node in nodes.items():
+                if word := words.get(tuple(objects[place] for place in places)):
+                    cells.append((out.cell(lane, node), word, 1 / scale))
+        return self._wiring.copy(ops.READ, out, cells, _LARGEST_PROPERTY)
+
+    def _quantified_sheets(self, sort: Sort) -> Iterator[_Sheet]:
+        graph = self._graph
+        ranges = [
+            (x.name, x.end, edges, x.is_static) for x, edges in graph.edges.items() if x.start == sort and not x.path
+        ]
+        if sort == WORLD:
+            ranges += [(sort_name(other), other, graph.from_world(other), True) for other in graph.nodes if other]
+        for name, end, edges, is_static in ranges:
+            for sheet in self._properties[end]:
+                static = is_static and sheet.static
+                four = cache(partial(self._quantify, sort, sheet, edges, static))
+                for number, quantifier in enumerate(_QUANTIFIERS):
+                    names = [f"{quantifier} {name}: {x}" for x in sheet.names]
+                    yield _Sheet(partial(_nth_block, four, number), names, static)
+
+    def _quantify(self, sort: Sort, sheet: _Sheet, edges: Edges, static: bool) -> Block:
+        source, nodes = sheet.block(), len(self._graph.nodes[sort])
+        out = self._wiring.block(len(_QUANTIFIERS) * nodes, static)._replace(nodes=nodes)
+        return self._wiring.apply(ops.QUANTIFY, out, source.row, edges=edges)
+
+    def _distance_sheets(self, sort: Sort) -> Iterator[_Sheet]:
+        if sort == WORLD and self._timed:
+            yield _Sheet(cache(self._time), [f"time left beyond {steps}" for steps in _SPANS], False)
+        for relation, edges in self._graph.edges.items():
+            for sheet in self._properties[sort] if relation.path and relation.start == sort else ():
+                static = relation.is_static and sheet.static
+                distance = cache(partial(self._derive, ops.DISTANCE, sheet.block, static, edges))
+                forms = [("near", partial(self._derive, ops.NEARNESS, distance, static), static)]
+                forms += [("nearest", partial(self._regret, sort, distance), False)]
+                forms += [("in time for", partial(self._derive, ops.SLACK, distance, False), False)] * (
+                    self._timed and static
+                )
+                for word, block, fixed in forms:
+                    yield _Sheet(cache(block), [f"{word} {x} {relation.name}" for x in sheet.names], fixed)
+
+    def _time(self) -> Block:
+        """The share of the time left that remains after some steps."""
+        spans = self._wiring.block(1, static=True)
+        cells = [(spans.cell(lane), self._graph.probe.one, -steps) for lane, steps in enumerate(_SPANS)]
+        return self._derive(ops.SLACK, lambda: self._wiring.copy(ops.READ, spans, cells), False)
+
+    def _derive(self, kind: int, source: Callable[[], Block], static: bool, edges: Edges | None = None) -> Block:
+        block = source()
+        return self._wiring.apply(kind, self._wiring.block(block.nodes, static), block.row, edges=edges)
+
+    def _regret(self, sort: Sort, distance: Callable[[], Block]) -> Block:
+        return regret(self._wiring, self._graph, sort, distance())
+
+
+def regret(wiring: Wiring, graph: Graph, sort: Sort, values: Block) -> Block:
+    """Values, compared with the best among the nodes that an action on offer would change."""
+    best = wiring.apply(ops.PEAK, wiring.block(1), values.row, edges=graph.from_world(sort, True), number=-ops.FAR)
+    return wiring.apply(ops.REGRET, wiring.block(values.nodes), values.row, best.row)
+
+
+def _nth_block(first: Callable[[], Block], number: int) -> Block:
+    return first()._replace(row=first().row + number * first().nodes)

@@ -1,0 +1,108 @@
+"""The symbols that a domain gives rise to, and their values in one task."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+from relrl import limits
+from relrl.concepts.language import Language, Symbol, sorts_of
+from relrl.grounding.forecasts import Forecaster
+from relrl.grounding.terms import Term
+from relrl.model.atoms import GroundAtom
+from relrl.model.declarations import Fluent, Kind, Model
+from relrl.model.expressions import Constant
+from relrl.model.traversal import descendants
+from relrl.reasoning.goal_atoms import goal_atoms
+from relrl.reasoning.relations import formulas, relation_types
+from relrl.simulation.task import Task
+
+_MOST_TUPLE_NODES = 400
+
+Extension = dict[tuple[str, ...], Term]
+"""A symbol's value for each tuple of objects, where that is not always 0."""
+
+
+def language_of(tasks: Sequence[Task]) -> Language:
+    """The tasks only settle what a domain file leaves to its problems: the subtypes, and which fluents are goals."""
+    model, vocabulary = tasks[0].model, tasks[0].vocabulary
+    fluents = list(vocabulary.fluents.values())
+    used = list(dict.fromkeys(x for fluent in [*fluents, *vocabulary.actions.values()] for x in relation_types(fluent)))
+    members = {x: {(n, name) for n, task in enumerate(tasks) for name in task.model.types[x]} for x in used}
+    kinds = {
+        x: max((y for y in used if members[x] <= members[y]), key=lambda y: len(members[y])) if members[x] else x
+        for x in used
+    }
+    goals = {(atom.name, wanted) for task in tasks for atom, wanted in goal_atoms(task).items()}
+    symbols = [symbol for fluent in fluents for symbol in _fluent_symbols(model, fluent, kinds, goals)]
+    symbols += [Symbol("is", x, (kinds[x],)) for x in used if members[x] != members[kinds[x]]]
+    named = {x.value for root in formulas(model) for x in descendants(root) if isinstance(x, Constant)}
+    argument_kinds = {kind for symbol in symbols for kind in symbol.kinds}
+    actions = {name: tuple(kinds[x] for x in relation_types(fluent)) for name, fluent in vocabulary.actions.items()}
+    for kind in (x for x in used if x in argument_kinds.union(*actions.values())):
+        symbols += [Symbol("is", kind, (kind,), x) for x in model.types[kind] if x in named or kind in model.enums]
+    too_many = {
+        x.kinds for x in symbols if any(task.ground.layout.count(x.kinds) > _MOST_TUPLE_NODES for task in tasks)
+    }
+    return Language(symbols, actions, sorts_of(symbols, actions.values(), too_many))
+
+
+def _fluent_symbols(
+    model: Model, fluent: Fluent, kinds: Mapping[str, str], goals: set[tuple[str, bool]]
+) -> Iterator[Symbol]:
+    roles = ["static"] if fluent.kind is Kind.STATIC else ["state", *["next"] * (model.schemas is None)]
+    aims = [role for role, wanted in (("goal", True), ("avoid", False)) if (fluent.name, wanted) in goals]
+    is_enum = fluent.range in model.enums
+    arguments = tuple(kinds[x] for x in (fluent.types if is_enum else relation_types(fluent)))
+    for role in roles + aims + ["unmet"] * bool(aims):
+        yield from (Symbol(role, fluent.name, arguments, x) for x in (model.types[fluent.range] if is_enum else [""]))
+
+
+class Meanings:
+    """What the symbols stand for in one task."""
+
+    def __init__(self, task: Task) -> None:
+        self._task, self._terms = task, task.ground.terms
+        self.forecaster, self.goals = Forecaster(task.ground), goal_atoms(task)
+
+    def of(self, symbol: Symbol) -> Extension:
+        model = self._task.model
+        if symbol.role == "is":
+            members = model.types.get(symbol.name, ())
+            return {(name,): self._terms.true for name in members if symbol.value in ("", name)}
+        atoms = self._static(symbol.name) if symbol.role == "static" else self._changing[symbol.role, symbol.name]
+        return {
+            objects[: len(symbol.kinds)]: term
+            for objects, term in atoms.items()
+            if term is not self._terms.false and (not symbol.value or objects[-1] == symbol.value)
+        }
+
+    @cached_property
+    def _changing(self) -> Mapping[tuple[str, str], Extension]:
+        terms, now = self._terms, self.forecaster.now.atoms
+        by_role: dict[str, Mapping[GroundAtom, Term]] = {
+            "state": now,
+            "next": self.forecaster.idle.atoms,
+            "goal": {atom: terms.constant(wanted) for atom, wanted in self.goals.items()},
+            "avoid": {atom: terms.constant(not wanted) for atom, wanted in self.goals.items()},
+            "unmet": {atom: terms.negate(now[atom]) if wanted else now[atom] for atom, wanted in self.goals.items()},
+        }
+        found: dict[tuple[str, str], Extension] = defaultdict(dict)
+        for role, atoms in by_role.items():
+            for atom, term in atoms.items():
+                found[role, atom.name][atom.arguments] = term
+        return found
+
+    def _static(self, name: str) -> Extension:
+        model, layout = self._task.model, self._task.ground.layout
+        fluent, found = model.fluents[name], {}
+        if fluent.default:
+            limits.GROUND_ATOMS.check(layout.count(fluent.types), f"Listing '{name}'", fluent.position)
+        for objects in layout.tuples(fluent.types) if fluent.default else model.facts.get(name, {}):
+            if isinstance(value := model.value(name, objects), str):
+                found[*objects, value] = self._terms.true
+            elif value and math.isfinite(value):
+                found[objects] = self._terms.constant(value)
+        return found

@@ -1,0 +1,62 @@
+"""Other problems over the same objects, so that a few small instances teach more than their own layouts."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from relrl.model.declarations import Kind, Model
+from relrl.model.expressions import Value
+
+_AS_A_WHOLE, _SHUFFLED, _THINNED = 0.25, 0.6, 0.4
+_FEWEST_TO_THIN = 3
+
+_Facts = Mapping[tuple[str, ...], Value]
+
+
+def varied(model: Model, others: Sequence[Model], random: np.random.Generator) -> Model:
+    """Deals the initial state out to other objects, as a whole or fluent by fluent, and static facts likewise.
+
+    It also drops some facts, and takes each lone real number from any of the problems. Static relations among objects
+    of one type, which tend to be the map, stay as they are.
+    """
+    facts, as_whole = dict(model.facts), random.random() < _AS_A_WHOLE
+    shared = _renaming(model, random)
+    for name, fluent in model.fluents.items():
+        if not fluent.types and fluent.range == "real":
+            facts[name] = others[random.integers(len(others))].facts.get(name, {})
+        elif name in facts and as_whole:
+            facts[name] = _renamed(facts[name], shared) if fluent.kind is Kind.STATE else facts[name]
+        elif name in facts and len(set(fluent.types)) == len(fluent.types):
+            if random.random() < _SHUFFLED:
+                facts[name] = _renamed(facts[name], _renaming(model, random))
+            if random.random() < _THINNED and fluent.range == "bool" and len(facts[name]) >= _FEWEST_TO_THIN:
+                facts[name] = _thinned(facts[name], random)
+    return dataclasses.replace(model, facts=facts)
+
+
+def _renaming(model: Model, random: np.random.Generator) -> dict[str, str]:
+    """It swaps objects that have just the same types, and so keeps such rules as "each box is in one place"."""
+    types: dict[str, tuple[str, ...]] = defaultdict(tuple)
+    for name, objects in model.types.items():
+        for member in objects if name not in model.enums else ():
+            types[member] += (name,)
+    alike: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for member, names in types.items():
+        alike[names].append(member)
+    return {old: new for x in alike.values() for old, new in zip(x, random.permutation(x).tolist(), strict=True)}
+
+
+def _renamed(facts: _Facts, renaming: Mapping[str, str]) -> _Facts:
+    return {
+        tuple(map(renaming.get, objects, objects)): renaming.get(value, value) if isinstance(value, str) else value
+        for objects, value in facts.items()
+    }
+
+
+def _thinned(facts: _Facts, random: np.random.Generator) -> _Facts:
+    kept = set(random.permutation(len(facts))[: random.integers(1, len(facts))].tolist())
+    return {objects: value for number, (objects, value) in enumerate(facts.items()) if number in kept}
