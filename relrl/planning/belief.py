@@ -39,7 +39,7 @@ LABEL = _record("", "point branches first_use stamp", "hidden")
 """A choice point under one condition, or one hidden atom."""
 BRANCH = _record("low high doubt", "trials hits due", whole="i8")
 RULES = _record(
-    "discount floor ceiling toll least_cost tolerance relative rho pseudo_count beta surprise hidden_surprise",
+    "discount floor ceiling toll least_cost tolerance relative slack lure rho pseudo_count beta surprise hidden_surprise",
     "optimism bonus m m_b lookahead",
     "all_outcomes update lifted may_idle has_potential",
     whole="i8",
@@ -63,7 +63,10 @@ class Network(NamedTuple):
 
 
 class Belief(NamedTuple):
-    """`branches` has a row for each of the `labels`, which starts as its point's row of `point_branches`."""
+    """`branches` has a row for each of the `labels`, which starts as its point's row of `point_branches`.
+
+    `goal` is two masks over a state: the atoms that the goal wants false, and those that it wants true.
+    """
 
     network: Network
     table: Table
@@ -75,6 +78,7 @@ class Belief(NamedTuple):
     agenda: np.ndarray
     walk: np.ndarray
     path: np.ndarray
+    goal: np.ndarray
 
 
 @inline

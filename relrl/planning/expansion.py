@@ -11,7 +11,7 @@ from relrl.planning.revision import enqueue
 from relrl.planning.tables import intern
 from relrl.planning.trees import add_leaf, finish_tree
 from relrl.planning.walk import FINISHED, NEW_ACTION, SAME_ACTION, advance
-from relrl.simulation.jit import inline, kernel
+from relrl.simulation.jit import inline, kernel, popcount
 from relrl.simulation.stepping import World
 
 _OUTCOME_WORK = 4
@@ -25,6 +25,8 @@ def state_number(belief: Belief, words: np.ndarray, start: int, ends: bool) -> i
     state, agenda = belief.network.states[number], belief.agenda[0]
     if number == count:
         state.value = state.potential = 0.0 if ends else belief.rules[0].ceiling
+        if belief.rules[0].lure and not ends:
+            state.value -= belief.rules[0].lure * _unmet_goals(belief.goal, words, start)
         state.best, state.idle, state.expanded = NONE, True, ends
         agenda.expanded += ends
     elif ends and (state.choices or not state.expanded):
@@ -32,6 +34,14 @@ def state_number(belief: Belief, words: np.ndarray, start: int, ends: bool) -> i
         state.choices, state.expanded = 0, True
         enqueue(belief.network.states, agenda, number)
     return number
+
+
+@kernel
+def _unmet_goals(goal: np.ndarray, words: np.ndarray, start: int) -> int:
+    count = 0
+    for offset in range(goal.shape[1]):
+        count += popcount(goal[0, offset] & words[start + offset] | goal[1, offset] & ~words[start + offset])
+    return count
 
 
 @kernel

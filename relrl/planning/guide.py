@@ -14,6 +14,7 @@ from relrl.grounding import instructions as ops
 from relrl.grounding.headroom import building_graphs
 from relrl.model.declarations import Model
 from relrl.planning.value_range import reward_range
+from relrl.reasoning.goal_atoms import goal_atoms
 from relrl.reasoning.knowledge import hidden_predicates, knowledge_reach
 from relrl.reasoning.labelling import labelled_model
 from relrl.simulation.policy import require_discrete_mdp
@@ -43,7 +44,7 @@ class Guide:
         if self.knowledge.ground.layout.state.atoms != task.ground.layout.state.atoms:
             task = Task(task.model, self.knowledge.ground.reach)
         self.truth = task.engine()
-        self.bridge = self._bridge()
+        self.bridge, self.goal = self._bridge(), _goal_masks(self.knowledge)
         program = self.engine.program
         self.problem = {"domain": task.domain, "name": task.name, "digest": _facts_digest(task.model)}
         problem = json.dumps(self.problem).encode()
@@ -64,6 +65,15 @@ class Guide:
             return Bridge(numbers, np.zeros((count, 0), np.int64), 0)
         words = np.array([truth.ground.action_words(action) for action in self.actions], np.int64)
         return Bridge(np.zeros(count, np.int64), words, truth.ground.layout.action.start)
+
+
+def _goal_masks(task: Task) -> np.ndarray:
+    layout = task.ground.layout
+    masks = np.zeros((2, layout.width), np.int64)
+    for atom, wanted in goal_atoms(task).items():
+        if atom in layout.state.bits:
+            layout.state.write(masks[int(wanted)], atom, 1)
+    return masks
 
 
 def _facts_digest(model: Model) -> str:

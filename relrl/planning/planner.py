@@ -60,7 +60,8 @@ class Planner:
         agenda = _filled(records.AGENDA, {"edges": 1, "nodes": 1, "epoch": 1, "patience": PATIENCE, **lists})
         tables = new_table(self.knowledge.width), new_table(2)
         labels, path = np.zeros(FIRST_CAPACITY, records.LABEL), np.zeros(len(self.knowledge.machine.trail), np.int64)
-        return Belief(network, *tables, labels, points, bounds, _filled(records.RULES, rules), agenda, new_walk(), path)
+        kept = _filled(records.RULES, rules), agenda, new_walk(), path, self.guide.goal
+        return Belief(network, *tables, labels, points, bounds, *kept)
 
     def run(self, kernel: Callable[..., Any], world: World, *more: Any) -> Any:
         """One slice of a kernel that plans. Its first arguments are the world, knowledge, bridge and belief."""

@@ -33,9 +33,10 @@ def revise(network: Network, rules: Any, agenda: Any) -> None:
         agenda.work, agenda.effort = agenda.work - 1 - state.choices, agenda.effort + 1
         value, idle = back_up(network, rules, number)
         scale = min(abs(value), value - rules.floor)
-        if abs(value - state.value) > rules.tolerance + rules.relative * scale or idle != state.idle:
+        noise, slack = rules.tolerance + rules.relative * scale, rules.slack * min(scale, rules.ceiling - value)
+        if not -noise <= value - state.value <= noise + 2 * slack or idle != state.idle:
             fell, only_fell = value < state.value - rules.least_cost / 2, value < state.value and idle == state.idle
-            state.value, state.idle = value, idle
+            state.value, state.idle = value - slack * (value < state.value), idle
             _alert_predecessors(network, agenda, number, only_fell)
             if fell:
                 _note_fall(network, rules, agenda, number)

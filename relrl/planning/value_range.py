@@ -16,11 +16,18 @@ _ENDLESS = 1e5
 """Steps at the worst reward that stand in for a cost without end."""
 _PRECISION = 1e-2
 _TOLL = 1e-7
+_LURE = 10
+_SLACK = 2e-5
 _ROUNDING = 1e-12
 
 
 class ValueRange(NamedTuple):
-    """A change of less than `tolerance + relative * |value|` is not passed on. Each step is charged the `toll`."""
+    """A change of less than `tolerance + relative * |value|` is not passed on.
+
+    Where steps can be free, each is charged the `toll`, and the search first tries the states with the fewest unmet
+    goal atoms, for each of which it takes off the `lure`. Both are too small to outweigh a real reward. A value that
+    falls there is set lower by a share, the `slack`, so that further small changes stop at it.
+    """
 
     discount: float
     floor: float
@@ -29,6 +36,8 @@ class ValueRange(NamedTuple):
     least_cost: float
     tolerance: float
     relative: float
+    slack: float = 0
+    lure: float = 0
 
 
 def value_range(task: Task, rewards: tuple[float, float], gamma: float | None, vmax: float | None) -> ValueRange:
@@ -48,7 +57,7 @@ def value_range(task: Task, rewards: tuple[float, float], gamma: float | None, v
         return ValueRange(1, floor, ceiling, 0, -high, max(-high * _PRECISION, rounding), 0)
     # Where steps can be free, a toll makes a cycle lose its value, and makes the shorter of two equal ways the better.
     toll = max(_TOLL * unit, rounding)
-    return ValueRange(1, floor, ceiling, toll, toll, toll / 4, 0)
+    return ValueRange(1, floor, ceiling, toll, toll, toll / 4, 0, _SLACK, _LURE * toll)
 
 
 def reward_range(task: Task, knowledge: Task) -> tuple[float, float]:
