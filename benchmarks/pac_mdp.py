@@ -1,6 +1,6 @@
 """The model-based agents: speed beside msdm, regret on the maze, and samples on IPPC domains. Prints Markdown.
 
-    python benchmarks/pac_mdp.py speed | maze | ippc FOLDER [--seeds N] [--only TEXT]
+    python benchmarks/pac_mdp.py speed | maze | ippc FOLDER [--only TEXT]
 
 FOLDER holds `ippc2006` and `ippc2008`, with a folder for each PPDDL domain.
 """
@@ -32,8 +32,12 @@ PROBLEMS = [
     "ippc2008/triangle-tireworld/p04",
     "ippc2008/zenotravel/p01",
 ]
-LEARNERS = {"Rmax": lambda: relrl.RmaxAgent(None), "Rmax-AO": relrl.RmaxAgent, "Lifted": relrl.LiftedRmaxAgent}
-MOST_STEPS = 5_000_000
+# Each with its number of runs, and the CPU seconds after which a run gives up.
+LEARNERS = {
+    "Rmax": (lambda: relrl.RmaxAgent(None), 1, 8),
+    "Rmax-AO": (relrl.RmaxAgent, 3, 12),
+    "Lifted": (relrl.LiftedRmaxAgent, 3, 12),
+}
 
 
 def timed(function, *arguments, **keywords):
@@ -51,7 +55,7 @@ def header(*titles):
     print("|---" + "|--:" * (len(titles) - 1) + "|")
 
 
-def msdm_seconds_per_step(task):
+def msdm_seconds_per_step(task, **settings):
     """Its Rmax on the same maze, as a table, with m = 5. It needs a discount, and its set-up is not timed."""
     from msdm.algorithms.rmax import RMAX, EpisodeRewardEventListener
     from msdm.core.distributions import DictDistribution
@@ -84,14 +88,15 @@ def msdm_seconds_per_step(task):
                 raise StopIteration
 
     with contextlib.suppress(StopIteration):
-        RMAX(10**6, 0.0, 5, bellman_convergence_diff=0.01, seed=0, event_listener_class=Stopwatch).train_on(mdp)
+        RMAX(10**6, 0.0, 5, seed=0, event_listener_class=Stopwatch, **settings).train_on(mdp)
     return (clock[-1] - clock[0]) / FIRST_STEPS
 
 
 def speed(_):
     task = relrl.load("maze-25")
-    peer = msdm_seconds_per_step(task)
-    header("Agent", f"µs a step, first {FIRST_STEPS:,}", "msdm's Rmax", "Ratio", "1,000 episodes, s")
+    peer, loose = msdm_seconds_per_step(task), msdm_seconds_per_step(task, bellman_convergence_diff=0.01)
+    print(f"msdm takes {peer * 1e6:,.0f} µs a step, or {loose * 1e6:,.0f} with its tolerance loosened to ours, 0.01.")
+    header("Agent", f"µs a step, first {FIRST_STEPS:,}", "Ratio", "Ratio, loosened", "1,000 episodes, s")
     for name, model in [("Rmax", None), ("Rmax-AO", "ao")]:
         steps, runs = [], []
         for seed in range(6):
@@ -100,11 +105,12 @@ def speed(_):
             steps.append(seconds / result.steps.sum())
             runs.append(timed(relrl.train, relrl.RmaxAgent(model, hidden=WALL), task, 1_000, seed=seed)[1])
         step, run = statistics.median(steps[1:]), statistics.median(runs[1:])
-        row(name, f"{step * 1e6:.2f}", f"{peer * 1e6:,.0f}", f"{peer / step:,.0f}", f"{run:.2f}")
+        row(name, f"{step * 1e6:.2f}", f"{peer / step:,.0f}", f"{loose / step:,.0f}", f"{run:.2f}")
     large, loading = timed(relrl.loads, "".join(relrl.bundled.maze(size=100)))
-    result, seconds = timed(relrl.train, relrl.RmaxAgent(hidden=WALL), large, 1_000, horizon=100_000)
-    print(f"\n100 × 100: {loading:.1f} s to load, and {seconds:.1f} s for 1,000 episodes ({result.steps.sum():,} steps).")
-    print(f"The last 100 average {result.returns[-100:].mean():.1f}, and the optimum is {relrl.solve(large).value:.1f}.")
+    _, grounding = timed((agent := relrl.RmaxAgent(hidden=WALL)).vmax, large)
+    result, seconds = timed(relrl.train, agent, large, 1_000, horizon=100_000)
+    print(f"\n100 × 100: {loading:.1f} s to load, {grounding:.1f} s to ground the knowledge, {seconds:.1f} s to learn.")
+    print(f"The last 100 of 1,000 average {result.returns[-100:].mean():.1f}, of {relrl.solve(large).value:.1f}.")
 
 
 def maze(_):
@@ -122,12 +128,12 @@ def maze(_):
         cells = []
         for hidden in (WALL, []):
             returns = np.array([relrl.train(agent(hidden), task, 1_000, seed=seed).returns for seed in range(10)])
-            regrets = (optimum - returns).sum(axis=1)
-            cells += [f"{regrets.mean():,.0f} ± {regrets.std(ddof=1) / 10**0.5:,.0f}", f"{returns[:, -100:].mean():.2f}"]
+            regrets, last = (optimum - returns).sum(axis=1), returns[:, -100:].mean()
+            cells += [f"{regrets.mean():,.0f} ± {regrets.std(ddof=1) / 10**0.5:,.0f}", f"{last:.2f}"]
         row(name, *cells)
     runs = [relrl.train(relrl.RmaxAgent(hidden=WALL), task, 1_000, seed=seed, horizon=10**6) for seed in range(200)]
     stuck, longest = sum(run.truncated for run in runs), max(run.steps.max() for run in runs)
-    print(f"\nIn 200 runs with a horizon of a million, {stuck} episodes were cut off. The longest took {longest:,} steps.")
+    print(f"\n200 runs with a horizon of a million: {stuck} episodes cut off, and the longest took {longest:,} steps.")
 
 
 def competition_task(folder, name):
@@ -145,19 +151,20 @@ def is_good(agent, task, wanted):
     return rate >= wanted
 
 
-def steps_to_learn(agent, task, wanted, seed):
-    """The greedy policy is tested after the first episode, and then whenever the steps have grown by half."""
+def steps_to_learn(agent, task, wanted, seed, seconds):
+    """The steps taken, and whether they sufficed. The policy is tested whenever they have grown by half."""
     steps = tested = episodes = 0
-    for turn in itertools.count():
-        count = 1 + episodes // 8
-        steps += int(relrl.train(agent, task, count, seed=seed * 1_000 + turn).steps.sum())
-        episodes += count
-        if steps >= min(1.5 * tested, MOST_STEPS):
-            tested = steps
-            if is_good(agent, task, wanted):
-                return steps
-        if steps >= MOST_STEPS:
-            return math.inf
+    seeds, deadline = itertools.count(seed * 1_000), time.process_time() + seconds
+    with contextlib.suppress(relrl.LimitError):
+        while time.process_time() < deadline:
+            count = 1 + episodes // 8
+            steps += int(relrl.train(agent, task, count, seed=next(seeds)).steps.sum())
+            episodes += count
+            if steps >= 1.5 * tested:
+                tested = steps
+                if is_good(agent, task, wanted):
+                    return steps, True
+    return tested, False
 
 
 def ippc(options):
@@ -166,12 +173,12 @@ def ippc(options):
     for name in (name for name in PROBLEMS if options.only in name):
         task = competition_task(options.folder, name)
         best = relrl.solve(task, "goal")
-        steps = [
-            statistics.median(steps_to_learn(agent(), task, 0.95 * best.value, seed) for seed in range(options.seeds))
-            for agent in LEARNERS.values()
+        medians = [
+            statistics.median_low(steps_to_learn(agent(), task, 0.95 * best.value, n, seconds) for n in range(runs))
+            for agent, runs, seconds in LEARNERS.values()
         ]
-        ratios.append(min(steps[1], MOST_STEPS) / min(steps[2], MOST_STEPS))
-        cells = (f"{x:,.0f}" if x < math.inf else f"> {MOST_STEPS:,}" for x in steps)
+        ratios.append(medians[1][0] / medians[2][0])
+        cells = (f"{'' if sufficed else '> '}{steps:,}" for steps, sufficed in medians)
         row(name, f"{best.states:,}", f"{best.value:.2f}", *cells, f"{ratios[-1]:,.1f}")
     row("Geometric mean", *[""] * 5, f"**{statistics.geometric_mean(ratios):,.1f}**")
     small, large = (competition_task(options.folder, f"ippc2008/triangle-tireworld/{x}") for x in ("p01", "p04"))
@@ -183,7 +190,6 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["speed", "maze", "ippc"])
     parser.add_argument("folder", type=Path, nargs="?", default=Path())
-    parser.add_argument("--seeds", type=int, default=3, help="runs on each IPPC problem, whose median is shown")
     parser.add_argument("--only", default="", help="a part of the names of the IPPC problems to run")
     options = parser.parse_args()
     {"speed": speed, "maze": maze, "ippc": ippc}[options.part](options)

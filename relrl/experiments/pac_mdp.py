@@ -31,7 +31,11 @@ _EPISODES = {"maze-25": 1_000, "maze-25-open": 300}
 _GOAL = (24, 24)
 _HIDDEN = ["wall"]
 _RHO = 0.8
-_BETAS, _BONUS_VISITS = (0.1, 0.3, 0.4, 1.0, 2.0, 5.0), (5, None)
+_BETAS: dict[str, dict[int | None, tuple[float, ...]]] = {
+    "MBIE-EB": {5: (0.1, 0.4, 0.7, 2, 5), None: (0.1, 0.4, 0.7)},
+    "BEB": {5: (0.3, 2, 5, 10), None: (0.3, 2, 5, 10, 20)},
+}
+"""By m_B. Where MBIE-EB's bonus lingers near a step's cost, cycles are all but free, and planning is very slow."""
 _DISTANCES: dict[str, Callable[[int, int], float]] = {"Line": math.hypot, "Manhattan": lambda x, y: abs(x) + abs(y)}
 _BONUS_AGENTS: dict[str, Callable[..., ModelBasedAgent]] = {"MBIE-EB": MbieAgent, "BEB": BebAgent}
 
@@ -64,15 +68,16 @@ def _bonuses(model: str | None) -> list[Method]:
     return [*dict.fromkeys(methods), Method("BEB", model), Method("GO", model)]
 
 
+_BEYOND = [Method("Rmax", "ao"), Method("Frozen", "ao"), Method("Interval"), Method("Lifted")]
 _FIGURES = {
-    "Figure 2: AO, ϱ = 1": _shaping("ao", 1.0),
-    "Figure 3: AO, ϱ = 0.8": _shaping("ao", _RHO),
-    "Figure 4: FSA, ϱ = 1": _shaping("fsa", 1.0),
-    "Figure 5: FSA, ϱ = 0.8": _shaping("fsa", _RHO),
-    "Figure 6: AO, ϱ = 0.8": _bonuses("ao"),
-    "Figure 7: FSA, ϱ = 0.8": _bonuses("fsa"),
-    "Section 8: no knowledge": _bonuses(None),
-    "Beyond the paper": [Method("Rmax", "ao"), Method("Frozen", "ao"), Method("Interval"), Method("Lifted")],
+    "figure-2": ("Figure 2: AO, ϱ = 1", _shaping("ao", 1.0)),
+    "figure-3": ("Figure 3: AO, ϱ = 0.8", _shaping("ao", _RHO)),
+    "figure-4": ("Figure 4: FSA, ϱ = 1", _shaping("fsa", 1.0)),
+    "figure-5": ("Figure 5: FSA, ϱ = 0.8", _shaping("fsa", _RHO)),
+    "figure-6": ("Figure 6: AO, ϱ = 0.8", _bonuses("ao")),
+    "figure-7": ("Figure 7: FSA, ϱ = 0.8", _bonuses("fsa")),
+    "no-knowledge": ("No knowledge", _bonuses(None)),
+    "beyond-the-paper": ("Beyond the paper", _BEYOND),
 }
 Runs = Mapping[tuple[str, Method], np.ndarray]
 """By maze and method, returns with a row for each run."""
@@ -87,7 +92,7 @@ def reproduce(
     jobs: int | None = None,
     progress: bool | None = None,
 ) -> list[Path]:
-    """Writes the figures for each maze, the curves behind them, the tuning and a summary, and lists the files.
+    """Writes the figures, each with both mazes, the curves behind them, the tuning and a summary, and lists the files.
 
     By default there are 10 runs, with seeds from 0, and β and m_B are tuned on the next two seeds. With `quick` there
     are 2 runs of 100 episodes, at the paper's β and m_B.
@@ -98,15 +103,14 @@ def reproduce(
     folder = writable_folder(directory)
     optima = {maze: solve(_maze(maze)).value for maze in lengths}
     _run("maze-25", Method("Rmax"), _Tuning(), 0, 1)  # Compiles once, rather than in each worker.
-    curves = list(itertools.product(lengths, dict.fromkeys(x for methods in _FIGURES.values() for x in methods)))
+    curves = list(itertools.product(lengths, dict.fromkeys(x for _, each in _FIGURES.values() for x in each)))
 
     def play(cases: Sequence[tuple[str, Method, _Tuning]], seeds: range, title: str) -> list[np.ndarray]:
         each = [(*case, seed, lengths[case[0]]) for case in cases for seed in seeds]
         found = repeat(_run, each, jobs, title, progress)
         return [np.array(found[start : start + len(seeds)]) for start in range(0, len(found), len(seeds))]
 
-    grid = [] if quick else list(itertools.starmap(_Tuning, itertools.product(_BETAS, _BONUS_VISITS)))
-    trials = [(maze, method, tuning) for maze, method in curves if method.name in _BONUS_AGENTS for tuning in grid]
+    trials = [] if quick else [(maze, method, tuning) for maze, method in curves for tuning in _grid(method)]
     scores = dict(
         zip(trials, (x.sum(axis=1).mean() for x in play(trials, range(count, count + 2), "tuning")), strict=True)
     )
@@ -118,10 +122,15 @@ def reproduce(
         for (maze, x, given), score in scores.items()
     )
     return [
-        *(path for maze in lengths for path in _write_figures(folder, maze, returns, optima[maze])),
+        *(_write_figure(folder, name, returns, optima) for name in _FIGURES),
+        write_csv(folder / "curves.csv", ["maze", "method", "rho", "episode", "score", "sem"], _curves(returns)),
         write_csv(folder / "tuning.csv", ["maze", "method", "beta", "m_b", "regret"], tuning),
         write_csv(folder / "summary.csv", _SUMMARY, _summary(chosen, returns, optima)),
     ]
+
+
+def _grid(method: Method) -> list[_Tuning]:
+    return [_Tuning(beta, m_b) for m_b, betas in _BETAS.get(method.name, {}).items() for beta in betas]
 
 
 @cache
@@ -164,19 +173,22 @@ def _sem(runs: np.ndarray) -> np.ndarray:
     return runs.std(axis=0, ddof=1) / math.sqrt(len(runs))
 
 
-def _write_figures(folder: Path, maze: str, returns: Runs, optimum: float) -> list[Path]:
+def _write_figure(folder: Path, name: str, returns: Runs, optima: Mapping[str, float]) -> Path:
     """The paper plots the cumulative score. Less the optimum's, the same curves can be told apart."""
-    scores = {method: runs.cumsum(axis=1) for (name, method), runs in returns.items() if name == maze}
-    best = {method: optimum * np.arange(1, runs.shape[1] + 1) for method, runs in scores.items()}
-    panels = {title: {x.label: scores[x] - best[x] for x in methods} for title, methods in _FIGURES.items()}
-    plot_curves(panels, folder / f"{maze}.png", "Cumulative score less the optimum", sem=True)
-    rows = (
-        (method.label, method.rho, episode, round(mean, 2), round(sem, 2))
-        for method, runs in scores.items()
-        for episode, (mean, sem) in enumerate(zip(runs.mean(axis=0), _sem(runs), strict=True), 1)
-    )
-    header = ["method", "rho", "episode", "cumulative_score", "sem"]
-    return [folder / f"{maze}.png", write_csv(folder / f"{maze}.csv", header, rows)]
+    title, methods = _FIGURES[name]
+    panels = {
+        f"{title}, {maze}": {x.label: (returns[maze, x] - optimum).cumsum(axis=1) for x in methods}
+        for maze, optimum in optima.items()
+    }
+    plot_curves(panels, path := folder / f"{name}.png", "Cumulative score less the optimum", sem=True)
+    return path
+
+
+def _curves(returns: Runs) -> Iterable[Sequence[Any]]:
+    for (maze, method), runs in returns.items():
+        scores = runs.cumsum(axis=1)
+        for episode, (mean, sem) in enumerate(zip(scores.mean(axis=0), _sem(scores), strict=True), 1):
+            yield maze, method.label, method.rho, episode, round(mean, 2), round(sem, 2)
 
 
 _SUMMARY = ["maze", "method", "rho", "beta", "m_b", "regret", "regret_sem", "last_100", "last_100_sem", "optimum"]

@@ -8,8 +8,10 @@ from relrl.planning.backups import back_up
 from relrl.planning.belief import NONE, Network
 from relrl.simulation.jit import inline, kernel
 
-PATIENCE = 24
-"""How often a value may fall by half a step's cost in one revision before the fall is taken to have no near end."""
+_STEEP = 16
+"""A fall by half a step's cost counts as this many. Smaller ones are usually convergence, unless a bonus cuts costs."""
+PATIENCE = 24 * _STEEP
+"""How often a value may fall in one revision before the fall is taken to have no near end."""
 
 
 @inline
@@ -35,11 +37,11 @@ def revise(network: Network, rules: Any, agenda: Any) -> None:
         scale = min(abs(value), value - rules.floor)
         noise, slack = rules.tolerance + rules.relative * scale, rules.slack * min(scale, rules.ceiling - value)
         if not -noise <= value - state.value <= noise + 2 * slack or idle != state.idle:
-            fell, only_fell = value < state.value - rules.least_cost / 2, value < state.value and idle == state.idle
-            state.value, state.idle = value - slack * (value < state.value), idle
+            fall, only_fell = state.value - value, value < state.value and idle == state.idle
+            state.value, state.idle = value - slack * (fall > 0), idle
             _alert_predecessors(network, agenda, number, only_fell)
-            if fell:
-                _note_fall(network, rules, agenda, number)
+            if fall > noise:
+                _note_fall(network, rules, agenda, number, _STEEP if fall > rules.least_cost / 2 else 1)
     while agenda.first_queued == NONE and agenda.fallen != NONE:
         state = network.states[agenda.fallen]
         agenda.fallen, agenda.patience, state.falls = state.next_fallen, PATIENCE, 0
@@ -58,11 +60,11 @@ def _alert_predecessors(network: Network, agenda: Any, number: int, only_fell: b
 
 
 @inline
-def _note_fall(network: Network, rules: Any, agenda: Any, number: int) -> None:
+def _note_fall(network: Network, rules: Any, agenda: Any, number: int, weight: int) -> None:
     state = network.states[number]
     if not state.falls:
         state.next_fallen, agenda.fallen = agenda.fallen, number
-    state.falls += 1
+    state.falls += weight
     if state.falls > agenda.patience:
         _drop(network, rules, agenda)
 
@@ -82,4 +84,4 @@ def _drop(network: Network, rules: Any, agenda: Any) -> None:
         if network.states[number].value == rules.floor:
             _alert_predecessors(network, agenda, number, True)
         number = network.states[number].next_fallen
-    agenda.patience += 1
+    agenda.patience += _STEEP

@@ -64,7 +64,8 @@ def _slot(table: Table, words: np.ndarray, start: int) -> int:
     """The slot that holds the row at `words[start:]`, or else the empty one where it belongs."""
     width, digest = table.rows.shape[1], 0
     for offset in range(width):
-        digest = mix(digest + words[start + offset] + 1)
+        if words[start + offset]:  # A wide state is mostly zeros.
+            digest = mix(mix(digest + offset + 1) + words[start + offset])
     slot = digest & len(table.slots) - 1
     while table.slots[slot]:
         difference = 0
