@@ -14,6 +14,7 @@ from relrl.simulation.lanes import LANES
 
 TRUE = "true"
 _LARGEST_PROPERTY = 2.0
+_FEW, _MANY = 3, 1_000
 _SPANS = (1, 4, 12)
 _QUANTIFIERS = ("some", "all", "count", "share")
 
@@ -84,39 +85,46 @@ class Catalogue:
         return self._wiring.copy(ops.READ, out, cells, _LARGEST_PROPERTY)
 
     def _quantified_sheets(self, sort: Sort) -> Iterator[_Sheet]:
-        graph = self._graph
-        ranges = [
-            (x.name, x.end, edges, x.is_static) for x, edges in graph.edges.items() if x.start == sort and not x.path
-        ]
-        if sort == WORLD:
-            ranges += [(sort_name(other), other, graph.from_world(other), True) for other in graph.nodes if other]
-        for name, end, edges, is_static in ranges:
-            for sheet in self._properties[end]:
-                static = is_static and sheet.static
-                four = cache(partial(self._quantify, sort, sheet, edges, static))
-                for number, quantifier in enumerate(_QUANTIFIERS):
-                    names = [f"{quantifier} {name}: {x}" for x in sheet.names]
-                    yield _Sheet(partial(_nth_block, four, number), names, static)
+        for relation, edges in self._graph.edges.items():
+            for sheet in self._properties[relation.end] if relation.start == sort and not relation.path else ():
+                yield from self._quantify(sort, relation.name, sheet, edges, relation.is_static and sheet.static)
+        # Over a whole instance, shares and large counts would only tell its size.
+        for other in (x for x in self._graph.nodes if x and sort == WORLD):
+            for sheet in (x for x in self._properties[other] if not x.static):
+                yield from self._quantify(sort, sort_name(other), sheet, self._graph.from_world(other), False, _FEW)[
+                    :-1
+                ]
 
-    def _quantify(self, sort: Sort, sheet: _Sheet, edges: Edges, static: bool) -> Block:
-        source, nodes = sheet.block(), len(self._graph.nodes[sort])
-        out = self._wiring.block(len(_QUANTIFIERS) * nodes, static)._replace(nodes=nodes)
-        return self._wiring.apply(ops.QUANTIFY, out, source.row, edges=edges)
+    def _quantify(
+        self, sort: Sort, over: str, sheet: _Sheet, edges: Edges, static: bool, most: int = _MANY
+    ) -> list[_Sheet]:
+        nodes = len(self._graph.nodes[sort])
+
+        @cache
+        def first_row() -> int:
+            source, out = sheet.block(), self._wiring.block(len(_QUANTIFIERS) * nodes, static)._replace(nodes=nodes)
+            return self._wiring.apply(ops.QUANTIFY, out, source.row, most, edges).row
+
+        def block(number: int) -> Block:
+            return Block(first_row() + number * nodes, nodes, static)
+
+        return [
+            _Sheet(partial(block, number), [f"{quantifier} {over}: {x}" for x in sheet.names], static)
+            for number, quantifier in enumerate(_QUANTIFIERS)
+        ]
 
     def _distance_sheets(self, sort: Sort) -> Iterator[_Sheet]:
+        """Distances are only ever compared, with each other or with the time left, so that they suit any size."""
         if sort == WORLD and self._timed:
             yield _Sheet(cache(self._time), [f"time left beyond {steps}" for steps in _SPANS], False)
         for relation, edges in self._graph.edges.items():
             for sheet in self._properties[sort] if relation.path and relation.start == sort else ():
-                static = relation.is_static and sheet.static
+                static, names = relation.is_static and sheet.static, [f"{x} {relation.name}" for x in sheet.names]
                 distance = cache(partial(self._derive, ops.DISTANCE, sheet.block, static, edges))
-                forms = [("near", partial(self._derive, ops.NEARNESS, distance, static), static)]
-                forms += [("nearest", partial(self._regret, sort, distance), False)]
-                forms += [("in time for", partial(self._derive, ops.SLACK, distance, False), False)] * (
-                    self._timed and static
-                )
-                for word, block, fixed in forms:
-                    yield _Sheet(cache(block), [f"{word} {x} {relation.name}" for x in sheet.names], fixed)
+                yield _Sheet(cache(partial(self._regret, sort, distance)), [f"nearest {x}" for x in names], False)
+                if self._timed and static:
+                    slack = cache(partial(self._derive, ops.SLACK, distance, False))
+                    yield _Sheet(slack, [f"in time for {x}" for x in names], False)
 
     def _time(self) -> Block:
         """The share of the time left that remains after some steps."""
@@ -136,7 +144,3 @@ def regret(wiring: Wiring, graph: Graph, sort: Sort, values: Block) -> Block:
     """Values, compared with the best among the nodes that an action on offer would change."""
     best = wiring.apply(ops.PEAK, wiring.block(1), values.row, edges=graph.from_world(sort, True), number=-ops.FAR)
     return wiring.apply(ops.REGRET, wiring.block(values.nodes), values.row, best.row)
-
-
-def _nth_block(first: Callable[[], Block], number: int) -> Block:
-    return first()._replace(row=first().row + number * first().nodes)

@@ -16,9 +16,8 @@ from relrl.simulation.lanes import LANES, add_to, any_greater, filled, if_greate
 (
     READ,  # cells `source` to `other` take their numbers from the probe's frame, cut off at ±`number`
     PICK,  # cells `source` to `other` take theirs from other blocks, for every node
-    QUANTIFY,  # four blocks: whether some neighbour has each property, whether all do, how many do, and what share
+    QUANTIFY,  # four blocks: whether some neighbour has each property, whether all do, how many (up to `other`), what share
     DISTANCE,  # minus the number of steps to the nearest node with each property
-    NEARNESS,  # 1 / (1 + distance)
     SLACK,  # the share of the time left that the distance spares
     MIX,  # adds the source times the matrix at `other`
     RECTIFY,
@@ -26,7 +25,7 @@ from relrl.simulation.lanes import LANES, add_to, any_greater, filled, if_greate
     PEAK,  # the highest of the neighbours' rows, and of `number`
     PATHS,  # the best gain (`source`) within reach, less the costs (`other`) of the nodes on the way
     REGRET,  # how far each row is above the single row at `other`, squashed
-) = range(12)
+) = range(11)
 
 OPERATION = np.dtype(
     [(name, "i4") for name in ("kind", "out", "source", "other", "nodes", "edges")] + [("number", "f4")]
@@ -144,7 +143,8 @@ def _aggregate(circuit: Circuit, op: Any) -> None:
             store(rows, op.out + node, highest)
         if op.kind == QUANTIFY:
             store(rows, op.out + op.nodes + node, lowest)
-            store(rows, op.out + 2 * op.nodes + node, 2.0 * summed / (3.0 + magnitude(summed)))
+            count = if_greater(summed, op.other, op.other, summed)
+            store(rows, op.out + 2 * op.nodes + node, 2.0 * count / (3.0 + magnitude(count)))
             store(rows, op.out + 3 * op.nodes + node, summed / max(degree, np.float32(1)))
 
 
@@ -174,8 +174,6 @@ def _transform(circuit: Circuit, op: Any) -> None:
         row = load(rows, op.source + node)
         if op.kind == RECTIFY:
             row = if_greater(row, 0.0, row, 0.0)
-        elif op.kind == NEARNESS:
-            row = 1.0 / (1.0 - row)
         elif op.kind == SLACK:
             row = 1.0 + row / circuit.values[circuit.time_left]
             row = if_greater(row, -1.0, row, -1.0)

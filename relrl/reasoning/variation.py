@@ -12,7 +12,7 @@ from relrl.model.declarations import Kind, Model
 from relrl.model.expressions import Value
 
 _AS_A_WHOLE, _SHUFFLED, _THINNED = 0.25, 0.6, 0.4
-_FEWEST_TO_THIN = 3
+_FEWEST_TO_THIN, _GAPS = 3, 0.15
 
 _Facts = Mapping[tuple[str, ...], Value]
 
@@ -20,14 +20,14 @@ _Facts = Mapping[tuple[str, ...], Value]
 def varied(model: Model, others: Sequence[Model], random: np.random.Generator) -> Model:
     """Deals the initial state out to other objects, as a whole or fluent by fluent, and static facts likewise.
 
-    It also drops some facts, and takes each lone real number from any of the problems. Static relations among objects
-    of one type, which tend to be the map, stay as they are.
+    It also drops some facts, and takes each lone real number from any of the problems. A static relation among objects
+    of one type tends to be the map, and only gets a few gaps.
     """
     facts, as_whole = dict(model.facts), random.random() < _AS_A_WHOLE
     shared = _renaming(model, random)
     for name, fluent in model.fluents.items():
         if not fluent.types and fluent.range == "real":
-            facts[name] = others[random.integers(len(others))].facts.get(name, {})
+            facts[name] = others[int(random.integers(len(others)))].facts.get(name, {})
         elif name in facts and as_whole:
             facts[name] = _renamed(facts[name], shared) if fluent.kind is Kind.STATE else facts[name]
         elif name in facts and len(set(fluent.types)) == len(fluent.types):
@@ -35,6 +35,8 @@ def varied(model: Model, others: Sequence[Model], random: np.random.Generator) -
                 facts[name] = _renamed(facts[name], _renaming(model, random))
             if random.random() < _THINNED and fluent.range == "bool" and len(facts[name]) >= _FEWEST_TO_THIN:
                 facts[name] = _thinned(facts[name], random)
+        elif name in facts and fluent.kind is Kind.STATIC and random.random() < _SHUFFLED:
+            facts[name] = {objects: value for objects, value in facts[name].items() if random.random() > _GAPS}
     return dataclasses.replace(model, facts=facts)
 
 
