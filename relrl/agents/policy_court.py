@@ -13,9 +13,6 @@ from relrl.grounding.instructions import RANDOM
 from relrl.simulation.episodes import BUDGET, EPISODE, Log, new_log
 from relrl.simulation.lanes import new_table
 
-_FORESIGHT = 10
-"""How many times its own steps so far a court expects its problem to see."""
-
 Episodes: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray]
 """Returns, steps and endings."""
 
@@ -24,8 +21,8 @@ class Court:
     """`practise` and `play` release the interpreter's lock for nearly all of their time."""
 
     def __init__(self, network: Network, horizon: int, times: int) -> None:
-        self._engines, self._horizon, self._steps = (network.repertoire.engine, network.graph.probe.engine), horizon, 0
-        self._world, self._actor = network.repertoire.engine.new_world(), network.new_actor()
+        self._engine, self._horizon = network.repertoire.engine, horizon
+        self._world, self._actor = self._engine.new_world(), network.new_actor()
         self._slopes, self.gradient = new_table(len(self._actor.circuit.rows)), new_table(network.directory.rows)
         self.tallies = np.zeros(times, policy_loop.TALLY)
         self._diary = policy_loop.Diary(
@@ -37,7 +34,7 @@ class Court:
 
     def new_log(self, episodes: int, random: np.random.Generator) -> Log:
         self._world.machine.words[RANDOM] = random.integers(2**63)
-        return new_log(self._engines[0].program, episodes, self._horizon)
+        return new_log(self._engine.program, episodes, self._horizon)
 
     def practise(
         self, log: Log, weights: np.ndarray, turned: np.ndarray, lesson: policy_loop.Lesson, quota: int
@@ -53,9 +50,5 @@ class Court:
         return log
 
     def results(self, log: Log) -> Episodes:
-        """Call it while no court is playing."""
-        self._engines[0].check(self._world)
-        self._steps += int(log.steps.sum())
-        for engine in self._engines:
-            engine.expect(_FORESIGHT * self._steps)
+        self._engine.check(self._world)
         return log.returns[: log.cursor[EPISODE]], log.steps[: log.cursor[EPISODE]], log.endings[: log.cursor[EPISODE]]

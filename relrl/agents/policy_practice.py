@@ -88,7 +88,7 @@ class Practice:
             played = [returns for returns, _, _ in self._run(jobs)]
             means = np.reshape([x.mean() if len(x) else 0.0 for x in played], (len(teams), -1))
             scores += means @ list(shares.values()) / sum(shares.values()) / (np.concatenate(played).std() + 1e-9)
-        return scores
+        return scores / len(self._families)
 
     def _court(self, busy: Sequence[_Job], problem: int) -> Court:
         key = problem, sum(job.problem == problem for job in busy)

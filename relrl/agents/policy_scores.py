@@ -67,7 +67,7 @@ def look(world: World, actor: Actor, time_left: int) -> None:
     run(actor.circuit, actor.places.concepts, actor.places.layers, actor.circuit.rows)
 
 
-@kernel
+@entry
 def score(actor: Actor, weights: np.ndarray, criticise: bool) -> None:
     """Scores the parts in sight. With `criticise`, it also fills the critic's row."""
     circuit, places, choice = actor.circuit, actor.places, actor.choice

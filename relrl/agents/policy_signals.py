@@ -18,6 +18,8 @@ from relrl.simulation.task import Task
 
 _NOOP = "(noop)"
 _MOST_LITERALS = 24
+_FIRST_SCORE, _FIRST_REWARD = (0.4, -0.4), {"up": (12.0, 0.0), "down": (0.0, 3.0)}
+"""A new policy leans towards actions that pay at once. Otherwise early penalties can teach it to do nothing at all."""
 _AIMS = {None: "", True: "goal ", False: "avoided "}
 
 _Weights = tuple[int, int]
@@ -43,7 +45,7 @@ class Signals:
         self._weights: dict[str, _Weights] = {}
         self._allot_all(schemas)
         heads = {name: directory.vector(f"score of {name}", 0.0) for name in schemas}
-        shared, rows, entries = directory.vector("score", 0.05), list[tuple[object, ...]](), []
+        shared, rows, entries = directory.vector("score", 0.05, _FIRST_SCORE), list[tuple[object, ...]](), []
         for part, changes in zip(parts, graph.probe.changes, strict=True):
             name, first = part.settings[0][0].name if part.settings else _NOOP, len(rows)
             rows += self._of_arguments(name, part, schemas[name])
@@ -70,7 +72,7 @@ class Signals:
                 self._allot(
                     f"{name} {symbol} {places}", 0, str(GroundAtom(str(symbol), tuple(f"#{x + 1}" for x in places)))
                 )
-        self._allot("reward", 0, "the expected reward")
+        self._allot("the reward", 0, "the expected reward")
         aimed = {(x.name, x.role == "goal") for x in self._language.symbols if x.role in ("goal", "avoid")}
         for symbol, (aim, word) in itertools.product(self._effects.values(), _AIMS.items()):
             if aim is None or (symbol.name, aim) in aimed:
@@ -79,7 +81,10 @@ class Signals:
 
     def _allot(self, name: str, nodes: int, meaning: str, falls: bool = True) -> None:
         directions = ["up", "down"][: 1 + falls]
-        vectors = [self._directory.vector(f"{name} {direction}", 0.3) for direction in ("up", "down")]
+        vectors = [
+            self._directory.vector(f"{name} {x}", 0.3, _FIRST_REWARD[x] * (name == "the reward"))
+            for x in ("up", "down")
+        ]
         matrices = [self._directory.matrix(f"{name} {x} {n}", 0.15) for x in directions for n in range(nodes)]
         self._weights[name] = vectors[0], matrices[0] if matrices else 0
         self.names |= {f"{name} {direction}": meaning for direction in directions}
@@ -105,7 +110,7 @@ class Signals:
 
     def _of_change(self, atom: GroundAtom | None, change: Change) -> tuple[object, ...]:
         if atom is None:
-            return self._signal("reward", change)
+            return self._signal("the reward", change)
         symbol = self._effects.get((atom.name, "")) or self._effects[atom.name, atom.arguments[-1]]
         name = f"change of {_AIMS[self._graph.probe.goals.get(atom)]}{symbol}"
         nodes = [self._graph.node(*group, atom.arguments) for group in self._groups[symbol.kinds]]

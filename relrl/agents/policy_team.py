@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -20,11 +21,13 @@ RECIPES = (
     Recipe(),
     Recipe(lam=0.7, entropy=0.6, floor=0.05),
     Recipe(gamma=0.97, lam=0.85, entropy=0.3),
-    Recipe(gamma=0.95, lam=0.7, entropy=0.2, floor=0.3, shortened=0.3, varied=0.3),
+    Recipe(gamma=0.98, lam=0.7, floor=0.05, rate=0.008, sparsity=0.1),
 )
-_HEAT, _FINALISTS = 0.3, 2
+_HEAT, _FINALISTS = 0.3, 3
 """After this share of the budget, only so many learners go on."""
-_TRIAL_STEPS_PER_UPDATE = 60
+_TRIAL_STEPS_PER_UPDATE = 300
+_COMPANY = 0.015
+"""What one more member is worth, in standard deviations of a return."""
 
 
 @dataclass
@@ -55,20 +58,20 @@ class Team:
 
     def practise(self, practice: Practice, random: np.random.Generator, progress: float, most: int | None) -> Episodes:
         if progress >= _HEAT and len(self.learners) > _FINALISTS:
-            ranking = self._ranked(practice, [[number] for number in range(len(self.learners))])
-            self.learners = [self.learners[number] for (number,) in ranking[:_FINALISTS]]
+            scores = self._scores(practice, [[number] for number in range(len(self.learners))])
+            self.learners = [self.learners[number] for number in np.argsort(-scores, kind="stable")[:_FINALISTS]]
         self.playing = list(range(len(self.learners)))
         return practice.batch(self.learners, random, progress, most)
 
     def choose(self, practice: Practice) -> None:
-        """The best learner, or all of them together if that is no worse."""
-        everyone = list(range(len(self.learners)))
-        self.playing = self._ranked(practice, [everyone, *([number] for number in everyone)])[0]
+        """All the learners together, unless fewer do clearly better: a majority is safer on unseen instances."""
+        everyone = range(len(self.learners))
+        teams = [list(team) for size in everyone for team in itertools.combinations(everyone, size + 1)]
+        self.playing = teams[np.argmax(self._scores(practice, teams) + [_COMPANY * len(team) for team in teams])]
 
-    def _ranked(self, practice: Practice, teams: Sequence[list[int]]) -> list[list[int]]:
-        steps = _TRIAL_STEPS_PER_UPDATE * self.learners[0].updates
-        scores = practice.trial([self._members(team) for team in teams], steps)
-        return [teams[number] for number in np.argsort(-scores, kind="stable")]
+    def _scores(self, practice: Practice, teams: Sequence[list[int]]) -> np.ndarray:
+        steps = _TRIAL_STEPS_PER_UPDATE * self.learners[0].updates // len(teams)
+        return practice.trial([self._members(team) for team in teams], steps)
 
     def arrange(self, directory: Directory) -> None:
         """Puts the weights where a network expects them. Only a team from a file can have them elsewhere."""

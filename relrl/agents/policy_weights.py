@@ -14,30 +14,37 @@ class Directory:
 
     def __init__(self) -> None:
         self.entries: dict[str, slice] = {}
-        self._starts: dict[str, tuple[float, bool]] = {}
+        self._starts: dict[str, tuple[float, np.ndarray]] = {}
         self._spare = range(0)
         self.rows = 0
 
     def matrix(self, name: str, spread: float = 0.1, identity: bool = False) -> int:
         """`spread` is the standard deviation that its weights start with."""
         if name not in self.entries:
-            self.entries[name], self._starts[name] = slice(self.rows, self.rows + LANES), (spread, identity)
+            self.entries[name], self._starts[name] = (
+                slice(self.rows, self.rows + LANES),
+                (spread, identity * np.eye(LANES)),
+            )
             self.rows += LANES
         return self.entries[name].start
 
-    def vector(self, name: str, spread: float = 0.1) -> int:
+    def vector(self, name: str, spread: float = 0.1, lead: Sequence[float] = ()) -> int:
+        """`lead` is where its first lanes start from."""
         if name not in self.entries:
             if not self._spare:
                 self._spare, self.rows = range(self.rows, self.rows + LANES), self.rows + LANES
-            self.entries[name], self._starts[name] = slice(self._spare[0], self._spare[0] + 1), (spread, False)
+            self.entries[name], self._starts[name] = (
+                slice(self._spare[0], self._spare[0] + 1),
+                (spread, np.pad(np.array(lead, float), (0, LANES - len(lead)))),
+            )
             self._spare = self._spare[1:]
         return self.entries[name].start
 
     def fresh(self, random: np.random.Generator) -> np.ndarray:
         table = new_table(self.rows)
-        for name, (spread, identity) in self._starts.items():
+        for name, (spread, mean) in self._starts.items():
             block = table[self.entries[name]]
-            block[:] = random.normal(0, spread, block.shape) + identity * np.eye(*block.shape)
+            block[:] = random.normal(mean, spread, block.shape)
         return table
 
     def named(self, table: np.ndarray) -> dict[str, np.ndarray]:
