@@ -19,7 +19,7 @@ from relrl.simulation.episodes import Log
 LONGEST_EPISODE = 1_000
 _DECISIONS, _FEWEST_DECISIONS = 768, 32
 """For one update of a learner, and on each of its courts."""
-_FEWEST_COURTS = 4
+_FEWEST_COURTS, _FEWEST_UPDATES = 4, 400
 
 
 class _Job(NamedTuple):
@@ -52,6 +52,8 @@ class Practice:
         """One update of each learner, from at most `most` episodes in all."""
         families = self._families * -(-max(_FEWEST_COURTS, self._wanted // len(learners)) // len(self._families))
         quota, count = max(_FEWEST_DECISIONS, _DECISIONS // len(families)), len(learners) * len(families)
+        if most is not None:  # A small budget is better spent on many small batches.
+            most = min(most, max(count, round(most / (1 - progress) / _FEWEST_UPDATES)))
         jobs: list[_Job] = []
         for learner in learners:
             turned = transposed(learner.weights)
