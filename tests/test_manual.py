@@ -14,7 +14,7 @@ from relrl.cli import app
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-FILE_NAME = re.compile(r"(?://|#|;) (\S+\.\w+)\n")
+FILE_NAME = re.compile(r"(?://|#|;|%) (\S+\.\w+)\n")
 
 
 def printed_by(language, code, names, capsys):
@@ -34,7 +34,8 @@ def shape(text):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/tutorial.md", "docs/experiments.md", "docs/agents.md", "docs/first-order.md"]
+    "page",
+    ["README.md", "docs/tutorial.md", "docs/experiments.md", "docs/agents.md", "docs/first-order.md", "docs/rules.md"],
 )
 def test_the_code_runs_and_prints_what_is_shown(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)

@@ -74,7 +74,15 @@ class Network:
         links = np.zeros(int((1 + self.signals.table["count"]).sum()), policy_scores.LINK)
         choice = new_choice(self.repertoire.new_menu(), parts, self.repertoire.engine.program.action_count)
         return policy_scores.Actor(
-            circuit, machine, choice, self.signals.parts, self.signals.table, links, np.zeros(1, np.int64), self._places
+            circuit,
+            machine,
+            choice,
+            self.signals.parts,
+            self.signals.table,
+            links,
+            np.zeros(1, np.int64),
+            self._places,
+            probe.new_deduction(),
         )
 
     def _layer(self) -> Layer:

@@ -13,7 +13,7 @@ import numpy as np
 from relrl.agents.softmax import Choice, list_parts
 from relrl.concepts.derivatives import Tape, run_back
 from relrl.concepts.operations import Circuit, product, run
-from relrl.concepts.probe import MEASURE
+from relrl.concepts.probe import MEASURE, Deduction, deduce
 from relrl.grounding import instructions as ops
 from relrl.simulation.jit import entry, index, inline, kernel
 from relrl.simulation.lanes import LANES, add_to, filled, if_greater, load, store, total
@@ -57,6 +57,7 @@ class Actor(NamedTuple):
     links: np.ndarray
     link_count: np.ndarray
     places: Places
+    deduction: Deduction
 
 
 @kernel
@@ -106,6 +107,8 @@ def _measure(world: World, actor: Actor, time_left: int) -> None:
         probe.values[places.touched + max(0, links[number].source - places.node_rows)] = 0
     probe.values[actor.circuit.time_left], count = time_left, 0
     execute(probe, MEASURE)
+    if len(actor.deduction.cases):
+        deduce(actor.deduction, probe)
     for place in range(actor.choice.offered[0]):
         part = actor.choice.offered[place + 1]
         execute(probe, ops.FIRST_ACTION + part)

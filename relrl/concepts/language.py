@@ -19,7 +19,8 @@ Sort: TypeAlias = tuple[str, ...]
 
 WORLD: Sort = ()
 _LONGEST_SORT = 3
-_STATIC_ROLES = ("static", "goal", "avoid", "is")
+_STATIC_ROLES = ("static", "goal", "avoid", "is", "known")
+DERIVED_ROLES = ("known", "derived")
 
 
 class Symbol(NamedTuple):
@@ -27,7 +28,8 @@ class Symbol(NamedTuple):
 
     The roles are `static` and `state` for the fluent itself, `next` for its expected value after the no-op, `goal` and
     `avoid` for the atoms that the task wants true and false, and `unmet` for those that are not so yet. With `is`, the
-    name is a type's: the symbol holds of its objects, or only of the `value`.
+    name is a type's: the symbol holds of its objects, or only of the `value`. What rules derive is `known` if it
+    is static, and otherwise `derived`.
     """
 
     role: str
@@ -43,7 +45,7 @@ class Symbol(NamedTuple):
         if self.role == "is":
             return f"is {self.value or self.name}"
         name = f"{self.name} = {self.value}" if self.value else self.name
-        return name if self.role in ("static", "state") else f"{self.role} {name}"
+        return name if self.role in ("static", "state", *DERIVED_ROLES) else f"{self.role} {name}"
 
 
 class Relation(NamedTuple):
@@ -59,6 +61,11 @@ class Relation(NamedTuple):
     @property
     def is_static(self) -> bool:
         return all(symbol is None or symbol.is_static for symbol, _, _ in self.joins)
+
+    @property
+    def is_given(self) -> bool:
+        """Whether it is part of the task's own map. A derived one, such as a closure, would make short cuts in it."""
+        return self.is_static and all(symbol is None or symbol.role != "known" for symbol, _, _ in self.joins)
 
     @property
     def key(self) -> str:
@@ -107,10 +114,10 @@ class Language:
                 direct.append(Relation("in", part, whole, ((None, End(part, part), End(whole, whole)),)))
         loops = [relation for relation in direct if relation.start == relation.end]
         paths = [
-            relation._replace(name=f"along {relation.name}", path=True) for relation in loops if not relation.is_static
+            relation._replace(name=f"along {relation.name}", path=True) for relation in loops if not relation.is_given
         ]
         for sort in self.sorts:
-            fixed = [relation for relation in loops if relation.start == sort and relation.is_static]
+            fixed = [relation for relation in loops if relation.start == sort and relation.is_given]
             name = "along " + "|".join(relation.name for relation in fixed)
             paths += [Relation(name, sort, sort, sum((x.joins for x in fixed), ()), True)] * bool(fixed)
         return [each for relation in direct + paths for each in (relation, _converse(relation))]
@@ -144,7 +151,7 @@ def sorts_of(symbols: Sequence[Symbol], actions: Iterable[tuple[str, ...]], too_
     """A tuple is a node if a state fluent speaks of it, and a static relation leads from one such tuple to another."""
     fixed = [symbol.kinds for symbol in symbols if symbol.role == "static" and symbol.kinds]
     steps = [kinds[: len(kinds) // 2] for kinds in fixed if kinds[: len(kinds) // 2] * 2 == kinds]
-    moving = [symbol.kinds for symbol in symbols if symbol.role == "state"]
+    moving = [symbol.kinds for symbol in symbols if symbol.role in ("state", "derived")]
     tuples = {
         frozenset(kinds): kinds
         for kinds in moving

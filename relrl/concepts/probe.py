@@ -8,16 +8,39 @@ from typing import NamedTuple
 import numpy as np
 
 from relrl.concepts.language import Language, Symbol
-from relrl.concepts.symbols import Meanings
+from relrl.concepts.symbols import Meanings, finite
 from relrl.grounding import instructions as ops
 from relrl.grounding.program import measuring_program
 from relrl.grounding.terms import Term
 from relrl.model.atoms import Action, GroundAtom
+from relrl.simulation.derivation import Evaluator
 from relrl.simulation.engine import Engine
+from relrl.simulation.jit import kernel
+from relrl.simulation.machine import Machine
 from relrl.simulation.task import Task
+from relrl.simulation.truth import Truth, update
 
 MEASURE = ops.GUARDS
 """The route that measures the state. Part number n, a single action, has route FIRST_ACTION + n."""
+CASE = np.dtype([("word", "u4"), ("slot", "u4"), ("value", "f8")])
+"""The word takes the value if the slot's atom holds. A word's cases ascend."""
+
+
+class Deduction(NamedTuple):
+    truth: Truth
+    cases: np.ndarray
+
+
+@kernel
+def deduce(deduction: Deduction, probe: Machine) -> None:
+    """Fills the words of the derived symbols, from the state in the probe's frame."""
+    update(deduction.truth, probe.words, probe.values)
+    for number in range(len(deduction.cases)):
+        probe.values[deduction.cases[number].word] = 0
+    for number in range(len(deduction.cases)):
+        case = deduction.cases[number]
+        if deduction.truth.atoms[case.slot]:
+            probe.values[case.word] = case.value
 
 
 class Change(NamedTuple):
@@ -46,13 +69,29 @@ class Probe:
         self.words: dict[Symbol, dict[tuple[str, ...], int]] = {
             symbol: {objects: self._word(term) for objects, term in meanings.of(symbol).items()}
             for symbol in language.symbols
+            if symbol.role != "derived"
         }
+        derived = self._derive(task, [symbol for symbol in language.symbols if symbol.role == "derived"])
         self.changes: list[dict[GroundAtom | None, Change]] = []
         routes = [self._route(meanings, part) for part in parts]
         state = [self._terms.assign(self._terms.word(x), y) for y, x in self._measured.items() if y.op != "constant"]
         self.constants = {word for term, word in self._measured.items() if term.op == "constant"}
-        self.measures = [word for word in self._measured.values() if word not in self.constants]
+        self.measures = [word for word in self._measured.values() if word not in self.constants] + derived
         self.engine = Engine(task.ground, measuring_program(task.ground, state, routes, np.array(self._presets)))
+
+    def _derive(self, task: Task, symbols: Sequence[Symbol]) -> list[int]:
+        """Gives the symbols' atoms their words."""
+        derivation, cases = task.derivation, []
+        for symbol in symbols:
+            atoms = derivation.cases[symbol.name]
+            self.words[symbol] = words = {objects: self._reserve(1) for objects in atoms}
+            cases += [(words[objects], number, finite(value)) for objects in atoms for value, number in atoms[objects]]
+        self._evaluator = Evaluator(derivation.layout, derivation.program.needed_for(x for _, x, _ in cases))
+        self._cases = np.array([(word, self._evaluator.slots[x], value) for word, x, value in cases], CASE)
+        return [word for symbol in symbols for word in self.words[symbol].values()]
+
+    def new_deduction(self) -> Deduction:
+        return Deduction(self._evaluator.new_truth(), self._cases)
 
     def _reserve(self, count: int, value: float = 0.0) -> int:
         self._presets += [value] * count

@@ -99,6 +99,8 @@ def _scales(tasks: Sequence[Task]) -> dict[str, float]:
             seen = [fluent.default or 0, *task.model.facts.get(fluent.name, {}).values()]
             if fluent.kind is Kind.STATE:
                 seen += states[:, [word for atom, word in places.items() if atom.name == fluent.name]].ravel().tolist()
+            elif fluent.kind is Kind.DERIVED:
+                seen += task.derivation.values_met(fluent.name, surveyed_states(task))
             largest = np.abs(np.nan_to_num(np.array(seen, float), posinf=0, neginf=0)).max()
             sizes[fluent.name] = max(sizes.get(fluent.name, 0.0), float(largest))
     return {name: size or 1.0 for name, size in sizes.items()}

@@ -20,6 +20,7 @@ from relrl.reasoning.relations import formulas, relation_types
 from relrl.simulation.task import Task
 
 _MOST_TUPLE_NODES = 400
+_LARGEST = 1e9
 
 Extension = dict[tuple[str, ...], Term]
 """A symbol's value for each tuple of objects, where that is not always 0."""
@@ -53,6 +54,8 @@ def _fluent_symbols(
     model: Model, fluent: Fluent, kinds: Mapping[str, str], goals: set[tuple[str, bool]]
 ) -> Iterator[Symbol]:
     roles = ["static"] if fluent.kind is Kind.STATIC else ["state", *["next"] * (model.schemas is None)]
+    if fluent.kind is Kind.DERIVED:
+        roles = ["known" if fluent.name in model.rules.static else "derived"]
     aims = [role for role, wanted in (("goal", True), ("avoid", False)) if (fluent.name, wanted) in goals]
     is_enum = fluent.range in model.enums
     arguments = tuple(kinds[x] for x in (fluent.types if is_enum else relation_types(fluent)))
@@ -60,8 +63,13 @@ def _fluent_symbols(
         yield from (Symbol(role, fluent.name, arguments, x) for x in (model.types[fluent.range] if is_enum else [""]))
 
 
+def finite(value: float) -> float:
+    """The `#min` of nothing is infinite, which the network could not compute with."""
+    return max(-_LARGEST, min(value, _LARGEST))
+
+
 class Meanings:
-    """What the symbols stand for in one task."""
+    """What the symbols stand for in one task, but for the `derived` ones, which only the rules' kernel can tell."""
 
     def __init__(self, task: Task) -> None:
         self._task, self._terms = task, task.ground.terms
@@ -72,6 +80,10 @@ class Meanings:
         if symbol.role == "is":
             members = model.types.get(symbol.name, ())
             return {(name,): self._terms.true for name in members if symbol.value in ("", name)}
+        if symbol.role == "known":
+            derivation, start = self._task.derivation, self._task.words(self._task.initial_state)
+            values = {x: derivation.value(GroundAtom(symbol.name, x), start) for x in derivation.cases[symbol.name]}
+            return {objects: self._terms.constant(finite(float(x))) for objects, x in values.items() if x}
         atoms = self._static(symbol.name) if symbol.role == "static" else self._changing[symbol.role, symbol.name]
         return {
             objects[: len(symbol.kinds)]: term

@@ -6,9 +6,9 @@ import numpy as np
 
 from relrl.features.covers import Covers, cover
 from relrl.features.packed import Packed
-from relrl.features.truth import Truth, is_true, update
 from relrl.simulation.jit import inline, kernel
 from relrl.simulation.machine import Machine
+from relrl.simulation.truth import Truth, is_true, update
 
 SPECIFIC, OPTIMISTIC, ANY = range(3)
 """How substitutions are selected: by Equation 11, by Equation 10, or not at all."""
@@ -57,7 +57,7 @@ class View(NamedTuple):
 @inline
 def look(view: View, machine: Machine) -> None:
     """Takes in the state of a frame."""
-    update(view.truth, machine)
+    update(view.truth, machine.words, machine.values)
     view.clock[ROWS] = _select_rows(view.substitutions, view.truth.atoms)
     view.clock[VISIT] += 1
 

@@ -94,7 +94,7 @@ class FirstOrderFeatures:
             return Part(groups[group], templates[schema], objects)
 
         ordered = list(self._templates.values())
-        return build_view(task.ground.layout, self.lattice, ordered, list(map(numbered, parts)), self._grounding(task))
+        return build_view(task.derivation, self.lattice, ordered, list(map(numbered, parts)), self._grounding(task))
 
     def _require_templates(self, task: Task) -> None:
         """The same declarations give the same schemas, unless a saved agent was edited."""

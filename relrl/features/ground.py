@@ -39,7 +39,7 @@ class GroundFeatures:
 
     @classmethod
     def of(cls, task: Task, parts: Parts, max_features: int | None) -> GroundFeatures:
-        template = ground_template(task.ground.layout, thresholds(task))
+        template = ground_template(task.derivation, thresholds(task))
         lattice = Lattice(dict.fromkeys(map(str, parts), template.patterns), max_features)
         return cls(lattice, template, task.name, declarations(task), _atoms(task))
 
@@ -71,7 +71,7 @@ class GroundFeatures:
                 "A FirstOrderAgent does transfer, alone or in a new MixedAgent."
             )
         numbered = [Part(groups[str(part)], 0) for part in parts]
-        return build_view(task.ground.layout, self.lattice, [self._template], numbered, Grounding())
+        return build_view(task.derivation, self.lattice, [self._template], numbered, Grounding())
 
 
 def _atoms(task: Task) -> set[str]:

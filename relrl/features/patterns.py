@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from relrl import limits
 from relrl.features.thresholds import Thresholds
-from relrl.grounding.layout import Layout
 from relrl.model.atoms import GroundAtom
 from relrl.model.declarations import Fluent, Model
 from relrl.model.expressions import Parameter
 from relrl.reasoning.relations import feature_fluents, free_types, relation_types
+from relrl.simulation.derivation import Derivation
 
 _MOST_LIFTINGS = 64
 
@@ -85,10 +85,12 @@ def takes_object(model: Model, action: Fluent) -> bool:
     return action.holds_objects and action.range not in model.enums
 
 
-def ground_template(layout: Layout, cuts: Thresholds) -> Template:
-    """Every state fluent. Static ones would be the same in all states."""
-    model, found = layout.model, list[Pattern]()
-    for atom in layout.state.atoms:
+def ground_template(derivation: Derivation, cuts: Thresholds) -> Template:
+    """Every state fluent, and each derived one that depends on them. Static ones would be the same in all states."""
+    model, found = derivation.model, list[Pattern]()
+    changing = (name for name in derivation.cases if name not in model.rules.static)
+    derived = [GroundAtom(name, objects) for name in changing for objects in derivation.cases[name]]
+    for atom in [*derivation.layout.state.atoms, *derived]:
         fluent = model.fluents[atom.name]
         values = [(value,) for value in model.types[fluent.range]] if fluent.holds_objects else [()]
         found += _patterns(fluent, [atom.arguments + value for value in values], cuts)

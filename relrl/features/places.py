@@ -9,14 +9,15 @@ import numpy as np
 
 from relrl import limits
 from relrl.errors import LimitError
-from relrl.features import truth
 from relrl.features.patterns import NEVER, Pattern
 from relrl.grounding.instructions import STATE
-from relrl.grounding.layout import Layout
+from relrl.logic.rule_program import ALWAYS, Program, Rule
 from relrl.model.atoms import GroundAtom
 from relrl.model.declarations import Fluent, Kind
 from relrl.reasoning.contexts import Context
 from relrl.reasoning.relations import feature_fluents, relation_types
+from relrl.simulation import truth
+from relrl.simulation.derivation import Derivation
 
 _NOWHERE = -(1 << 61)
 """The offset of an object that is missing or of the wrong type. It makes the atom false."""
@@ -30,25 +31,29 @@ Relation = tuple[str, float | None]
 class Places:
     """Covers the patterns' relations and what the contexts read. `anchor_slots` has a list for each context."""
 
-    def __init__(self, layout: Layout, patterns: Iterable[Pattern], contexts: Sequence[Context]) -> None:
-        self._layout, self._model = layout, layout.model
+    def __init__(self, derivation: Derivation, patterns: Iterable[Pattern], contexts: Sequence[Context]) -> None:
+        self._derivation, self._layout, self._model = derivation, derivation.layout, derivation.model
+        layout = self._layout
         self._index = {name: np.full(len(layout.objects) + 1, -1) for name in self._model.types}
         for name, objects in self._model.types.items():
             self._index[name][self.numbers(objects)] = np.arange(len(objects))
         relations: list[Relation] = [(x.name, None) for x in feature_fluents(self._model) if x.kind is Kind.STATE]
         relations += [(pattern.fluent, pattern.threshold) for pattern in patterns if pattern != NEVER]
-        self._bases, self._near, self._far = dict[Relation, int](), 1, truth.FAR
+        self._bases, self._near, self._far = dict[Relation, int](), truth.FIRST_FREE, truth.FAR
         for relation in dict.fromkeys(relations):
             self._lay_out(relation)
-        self._rules: list[tuple[int, ...]] = []
-        self._conditions: list[tuple[int, int, int]] = []
-        programs = [(context, self._derived_slots(context)) for context in contexts]
+        derived = dict(self._derived_places())
+        knowledge = derivation.program.needed_for(number for numbers in derived.values() for number in numbers)
+        programs = [(x, self._head_slots(x)) for x in (knowledge, *(context.program for context in contexts))]
         self._tests = list(self._value_tests())
         self._statics = np.concatenate([np.zeros(0, np.int64), *self._static_places()])
         self._bits = np.array([self._place(atom) for atom in layout.state.booleans], np.int64)
-        held = np.concatenate([self._statics, self._bits, np.array([test[-1] for test in self._tests], np.int64)])
+        held = np.concatenate([self._statics, self._bits, np.array([*(x[-1] for x in self._tests), *derived], int)])
         self._far_places = np.unique(held[held >= truth.FAR])
-        self.anchor_slots = [self._anchor_slots(*pair) for pair in programs]
+        self._table = truth.RuleTable()
+        known, *slots = [self._add_rules(*pair) for pair in programs]
+        self._add_derived(derived, known)
+        self.anchor_slots = [self._anchor_slots(*pair) for pair in zip(contexts, slots, strict=True)]
 
     def _lay_out(self, relation: Relation) -> None:
         fluent = self._model.fluents[relation[0]]
@@ -107,46 +112,50 @@ class Places:
                 yield GroundAtom(fluent.name, objects)
 
     def _value_tests(self) -> Iterator[tuple[int, float, float, int]]:
+        yield from ((word, value, value, self._place(atom)) for atom, word, value in self._layout.value_relations())
         for atom, word in self._layout.state.words.items():
-            fluent = self._model.fluents[atom.name]
-            for value in self._model.types[fluent.range] if fluent.holds_objects else ():
-                number = self._layout.encode(value)
-                yield STATE + word, number, number, self._place(GroundAtom(atom.name, (*atom.arguments, value)))
             for name, threshold in self._bases:
                 if name == atom.name and threshold is not None:
                     yield STATE + word, threshold, math.inf, self._place(atom, threshold)
 
-    def _derived_slots(self, context: Context) -> dict[int, int]:
-        strata = context.program.strata if context.program else []
-        heads = dict.fromkeys(rule.head for stratum in strata for rule in stratum)
+    def _derived_places(self) -> Iterator[tuple[int, list[int]]]:
+        """Each place that rules may make true, with the numbers of their atoms that would."""
+        for name, threshold in self._bases:
+            for objects, cases in self._derivation.cases.get(name, {}).items():
+                if numbers := [number for value, number in cases if threshold is None or value >= threshold]:
+                    yield self._place(GroundAtom(name, objects), threshold), numbers
+
+    def _head_slots(self, program: Program | None) -> dict[int, int]:
+        heads = truth.heads(program) if program else []
         first, self._near = self._near, self._near + len(heads)
         return {head: slot for slot, head in enumerate(heads, first)}
 
-    def _anchor_slots(self, context: Context, slots: dict[int, int]) -> list[int]:
-        """Adds the context's rules on the way. An atom that is neither an input nor a head is false."""
-        if not (program := context.program):
-            return self._slots([self._place(anchor.atom) for anchor in context.anchors]).tolist()
+    def _add_rules(self, program: Program | None, heads: dict[int, int]) -> dict[int, int]:
+        """Gives the slots of all the program's atoms."""
+        if program is None:
+            return {}
         inputs = self._slots([self._place(atom) for atom in program.inputs.values()]).tolist()
-        slots = slots | dict(zip(program.inputs, inputs, strict=True))
-        for stratum in program.strata:
-            start = len(self._rules)
-            for rule in stratum:
-                first, again = len(self._conditions), start if rule is stratum[-1] else -1
-                self._conditions += [(slots.get(abs(literal), 0), literal > 0, weight) for literal, weight in rule.body]
-                self._rules.append((slots[rule.head], first, len(self._conditions), again, rule.bound))
-        return [slots.get(program.outputs[anchor.atom], 0) for anchor in context.anchors]
+        slots = {ALWAYS: truth.TRUE} | heads | dict(zip(program.inputs, inputs, strict=True))
+        self._table.add(program.strata, slots)
+        return slots
+
+    def _add_derived(self, derived: Mapping[int, list[int]], slots: dict[int, int]) -> None:
+        """A place that always holds is set once. Each other gets a rule, whose head needs a number of its own."""
+        fixed = [place for place, numbers in derived.items() if ALWAYS in numbers]
+        self._statics = np.concatenate([self._statics, np.array(fixed, np.int64)])
+        changing = dict(enumerate((x for x in derived if ALWAYS not in derived[x]), max(slots) + 1))
+        strata = [[Rule(head, 1, [(number, 1) for number in derived[place]])] for head, place in changing.items()]
+        self._table.add(strata, slots | dict(zip(changing, self._slots([*changing.values()]).tolist(), strict=True)))
+
+    def _anchor_slots(self, context: Context, slots: dict[int, int]) -> list[int]:
+        if context.program:
+            return [slots[context.program.outputs[anchor.atom]] for anchor in context.anchors]
+        return self._slots([self._place(anchor.atom) for anchor in context.anchors]).tolist()
 
     def truth(self) -> truth.Truth:
-        atoms = np.zeros(self._near + len(self._far_places), np.uint8)
-        atoms[self._slots(self._statics)] = 1
         tests = np.array(self._tests, truth.VALUE_TEST)
         tests["slot"] = self._slots(tests["slot"])
-        return truth.Truth(
-            atoms,
-            self._far_places,
-            self._slots(self._bits),
-            tests,
-            np.array(self._rules, truth.RULE),
-            np.array(self._conditions, truth.CONDITION),
-            np.zeros(self._layout.state.bit_words, np.int64),
-        )
+        slots = self._near + len(self._far_places)
+        fresh = truth.new_truth(self._layout, slots, self._slots(self._bits), tests, self._table)
+        fresh.atoms[self._slots(self._statics)] = 1
+        return fresh._replace(far_places=self._far_places)

@@ -25,13 +25,17 @@ def thresholds(task: Task) -> Thresholds:
     """For each numeric fluent, cuts between the values that random play meets and those that it is compared with."""
     model, region = task.model, task.ground.layout.state
     numeric = [fluent for fluent in feature_fluents(model) if is_numeric(fluent)]
-    moves = any(fluent.kind is Kind.STATE for fluent in numeric)
+    moves = any(fluent.kind is not Kind.STATIC for fluent in numeric)
     states = surveyed_states(task).view(np.float64) if moves else np.zeros(0)
     cuts = {}
     for fluent in numeric:
         if fluent.kind is Kind.STATE:
             seen = states[:, [word for atom, word in region.words.items() if atom.name == fluent.name]].ravel().tolist()
             cuts[fluent.name] = _cuts(seen, set(_landmarks(model, fluent)))
+        elif fluent.kind is Kind.DERIVED:
+            seen = task.derivation.values_met(fluent.name, states.view(np.int64))
+            # The least value tells an atom that has one from one that has none.
+            cuts[fluent.name] = sorted({min(seen, default=1.0), *_cuts(seen, set())})
         else:
             given = [fluent.default or 0, *model.facts.get(fluent.name, {}).values()]
             cuts[fluent.name] = _cuts([float(value) for value in given], set())

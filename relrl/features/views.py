@@ -13,9 +13,9 @@ from relrl.features import evaluation
 from relrl.features.lattice import Lattice
 from relrl.features.patterns import Template
 from relrl.features.places import Places
-from relrl.grounding.layout import Layout
 from relrl.logic.substitutions import Substitution
 from relrl.reasoning.contexts import Context
+from relrl.simulation.derivation import Derivation
 
 
 class Part(NamedTuple):
@@ -35,9 +35,9 @@ class Grounding(NamedTuple):
 
 
 def build_view(
-    layout: Layout, lattice: Lattice, templates: Sequence[Template], parts: Sequence[Part], grounding: Grounding
+    derivation: Derivation, lattice: Lattice, templates: Sequence[Template], parts: Sequence[Part], grounding: Grounding
 ) -> evaluation.View:
-    places = Places(layout, (x for template in templates for x in template.patterns), grounding.contexts)
+    places = Places(derivation, (x for template in templates for x in template.patterns), grounding.contexts)
     rows, table = _substitution_table(places, grounding)
     splits = np.array([template.splits for template in templates], np.int64)
     entries = len(parts) * splits[:, 1].max() + len(templates) * len(rows) * splits.max()

@@ -85,6 +85,17 @@ class Layout:
     def count(self, types: Sequence[str]) -> int:
         return math.prod(len(self.model.types[name]) for name in types)
 
+    def state_relations(self) -> list[GroundAtom]:
+        """The atoms that some state may make true. Numeric fluents give none."""
+        return [*self.state.booleans, *(atom for atom, _, _ in self.value_relations())]
+
+    def value_relations(self) -> Iterator[tuple[GroundAtom, int, float]]:
+        """`place(box) = shelf` as `place(box, shelf)`, with the frame's word and the number that makes it true."""
+        for atom, word in self.state.words.items():
+            fluent = self.model.fluents[atom.name]
+            for value in self.model.types[fluent.range] if fluent.holds_objects else ():
+                yield GroundAtom(atom.name, (*atom.arguments, value)), STATE + word, self.encode(value)
+
     def _atoms(self, kind: Kind, reachable: Mapping[str, Iterable[tuple[str, ...]]]) -> list[GroundAtom]:
         atoms: list[GroundAtom] = []
         for fluent in self.model.fluents_of(kind):

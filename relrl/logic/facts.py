@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterable, Iterator
 
 from relrl import limits
-from relrl.logic.spelling import Spelling
+from relrl.logic.spelling import Spelling, term
 from relrl.model.atoms import Action, GroundAtom
 from relrl.model.declarations import Fluent, Kind, Model
 from relrl.model.expressions import Value
@@ -23,17 +23,24 @@ def signatures(model: Model, spelling: Spelling) -> list[tuple[str, int]]:
     ]
 
 
-def facts_text(model: Model, state: Iterable[tuple[GroundAtom, Value]], applicable: Iterable[Action]) -> str:
-    """Each of `applicable` sets at most one fluent."""
+def facts_text(
+    model: Model,
+    state: Iterable[tuple[GroundAtom, Value]],
+    applicable: Iterable[Action],
+    derived: Iterable[GroundAtom] | None = None,
+) -> str:
+    """Each of `applicable` sets at most one fluent. The `derived` atoms are in ASP's spelling."""
     spelling = Spelling(model)
     actions = (spelling.atom(*x.settings[0], spelling.actions) if x.settings else "noop" for x in applicable)
+    predicates = [*signatures(model, spelling), *(() if derived is None else model.rules.predicates)]
     sections = {
-        "Predicates": [f"#defined {name}/{arity}" for name, arity in signatures(model, spelling)],
+        "Predicates": [f"#defined {name}/{arity}" for name, arity in predicates],
         "Objects": [
             f"{spelling.types[name]}({spelling.objects[x]})" for name in model.types for x in model.types[name]
         ],
         "Static facts": [spelling.atom(atom, value) for atom, value in static_values(model) if value is not False],
         "State": [spelling.atom(atom, value) for atom, value in state],
+        "Derived": [term(*atom) for atom in derived or ()],
         "Actions": [f"applicable({action})" for action in actions],
     }
     return "\n".join(f"% {title}\n" + "".join(f"{x}.\n" for x in lines) for title, lines in sections.items() if lines)

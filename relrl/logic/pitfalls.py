@@ -1,4 +1,4 @@
-"""Slips in a query that clingo accepts, and that would give a wrong answer in silence."""
+"""Slips in a user's program that clingo accepts, and that would give a wrong answer in silence."""
 
 from __future__ import annotations
 
@@ -38,6 +38,7 @@ def _stray_names(model: Model, spelling: Spelling, program: UserProgram) -> Iter
     predicates = {name for name, _ in signatures(model, spelling)}
     uses = Counter(re.findall(NAME, program.code))
     known = {*spelling.objects.values(), *spelling.actions.values(), *_OUR_TERMS}
+    known.update(re.findall(NAME, model.rules.text))
     for body in _BODY.finditer(program.code):
         atoms = (atom for atom in _ATOM.finditer(program.code, *body.span(1)) if atom[1] in predicates)
         for atom in atoms:

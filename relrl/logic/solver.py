@@ -10,7 +10,10 @@ import clingo
 
 
 class Request(NamedTuple):
-    """`program` is the part that messages point into. With `show`, only that predicate's atoms come back."""
+    """`program` is the part that messages point into. With `show`, only that predicate's atoms come back.
+
+    A run may `stop_after` "parsing", or after "grounding" with the rules and the atoms of the `listed` predicates.
+    """
 
     program: str
     facts: str = ""
@@ -18,6 +21,8 @@ class Request(NamedTuple):
     max_answers: int = 1
     max_atoms: int = 1 << 62
     show: str = ""
+    stop_after: str = "solving"
+    listed: Sequence[tuple[str, int]] = ()
 
 
 class Reply(NamedTuple):
@@ -27,6 +32,24 @@ class Reply(NamedTuple):
     messages: list[str]
     failed: bool = False
     overflow: bool = False
+    rules: Sequence[tuple[int, int, Sequence[int], Sequence[int]]] = ()
+    """Head, bound, literals and weights, which are left out if all are 1. A rule that is not definite has head 0."""
+    atoms: Sequence[tuple[str, Sequence[str], int]] = ()
+    """Name, arguments and number."""
+
+
+class _Observer(clingo.Observer):
+    def __init__(self) -> None:
+        self.rules: list[tuple[int, int, Sequence[int], Sequence[int]]] = []
+
+    def rule(self, choice: bool, head: Sequence[int], body: Sequence[int]) -> None:
+        self._add(choice, head, len(body), body, ())
+
+    def weight_rule(self, choice: bool, head: Sequence[int], lower_bound: int, body: Sequence[tuple[int, int]]) -> None:
+        self._add(choice, head, lower_bound, [literal for literal, _ in body], [weight for _, weight in body])
+
+    def _add(self, choice: bool, head: Sequence[int], bound: int, body: Sequence[int], weights: Sequence[int]) -> None:
+        self.rules.append((0 if choice or len(head) != 1 else head[0], bound, body, weights))
 
 
 def encoding(name: str) -> str:
@@ -37,12 +60,20 @@ def encoding(name: str) -> str:
 def solve(request: Request) -> Reply:
     messages: list[str] = []
     control = clingo.Control(["0", *request.options], lambda _, message: messages.append(message), message_limit=50)
+    observer = _Observer()
+    if request.stop_after == "grounding":
+        control.register_observer(observer, replace=True)
     try:
         control.add(request.facts)
         control.add(request.program)
-        control.ground()
+        if request.stop_after != "parsing":
+            control.ground()
     except RuntimeError as error:
         return Reply([], messages or [str(error)], failed=True)
+    if request.stop_after != "solving":
+        found = ((name, x) for name, arity in request.listed for x in control.symbolic_atoms.by_signature(name, arity))
+        atoms = [(name, list(map(str, x.symbol.arguments)), x.literal) for name, x in found]
+        return Reply([], messages, rules=observer.rules, atoms=atoms)
     if request.show:
         arities = [arity for name, arity, _ in control.symbolic_atoms.signatures if name == request.show]
         control.add("shown", [], "#show." + "".join(f"#show {request.show}/{arity}." for arity in arities))

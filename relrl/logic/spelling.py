@@ -47,7 +47,7 @@ class Spelling:
         self.arities = {
             name: len(fluent.types) + (fluent.range != "bool")
             for name, fluent in model.fluents.items()
-            if fluent.kind is not Kind.ACTION
+            if fluent.kind not in (Kind.ACTION, Kind.DERIVED)
         }
         reserved = [("applicable", 1), *(("answer", arity) for arity in self.arities.values())]
         self.fluents = _spell(self.arities, "p", reserved)

@@ -23,7 +23,7 @@ _SYNTAX_HINTS = {
 
 class UserProgram:
     def __init__(self, text: str, path: str) -> None:
-        self._path = path
+        self.path = path
         self._lines = text.split("\n")
         self.text = text.replace("\0", " ")
         self.code = _blanked(self.text)
@@ -33,7 +33,7 @@ class UserProgram:
         if line > len(self._lines):  # clingo puts the end of the text on a line of its own.
             line = len(self.text.rstrip().split("\n"))
             column = len(self._lines[line - 1].rstrip()) + 1
-        return Position(self._path, line, column, length, self._lines[line - 1])
+        return Position(self.path, line, column, length, self._lines[line - 1])
 
     def fault(self, start: int, end: int, message: str) -> InputError:
         """An error about the stretch between two offsets."""
@@ -59,7 +59,7 @@ class UserProgram:
             return InputError(message.strip()) if failed else None
         line, column, kind, (cause, _, detail) = int(match[2]), int(match[3]), match[6], match[7].partition("\n")
         length = int(match[4]) - column if match[4] and not match[5] else 1
-        position = self.position(line, self._in_characters(line, column), length)
+        position = self.position(line, self.in_characters(line, column), length)
         if cause.startswith(_UNDEFINED) and (name := re.search(rf"-?{NAME}", detail)):
             return InputError(self._unknown(name[0], known, actions), position)
         if unsafe := re.findall(r"note: ('\w+') is unsafe", detail):
@@ -72,7 +72,7 @@ class UserProgram:
         hint = next((hint for pattern, hint in _SYNTAX_HINTS.items() if re.search(pattern, code)), "")
         return InputError(f"{cause.rstrip(':')}.{hint}", position)
 
-    def _in_characters(self, line: int, column: int) -> int:
+    def in_characters(self, line: int, column: int) -> int:
         """clingo counts a line's bytes."""
         text = self._lines[line - 1] if line <= len(self._lines) else ""
         before = text.encode(errors="replace")[: column - 1]

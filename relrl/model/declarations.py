@@ -21,6 +21,7 @@ class Kind(Enum):
     ACTION = "action-fluent"
     INTERMEDIATE = "interm-fluent"
     OBSERVATION = "observ-fluent"
+    DERIVED = "derived predicate"
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,22 @@ class Schema:
     position: Position | None = None
 
 
+@dataclass(frozen=True)
+class Rules:
+    """Background knowledge, in ASP. The dynamics never read it."""
+
+    text: str = ""
+    path: str = field(default="", compare=False)
+    predicates: tuple[tuple[str, int], ...] = ()
+    """The name and arity of each that it derives."""
+    fluents: Mapping[str, str] = field(default_factory=dict)
+    """Those whose arguments have types are also derived fluents of the model. By fluent, the predicate's name."""
+    static: frozenset[str] = frozenset()
+    """The fluents among them that do not depend on the state."""
+    readable: tuple[tuple[str, int], ...] = ()
+    """The task's predicates when it was loaded. Those that a determinization has since hidden read as false."""
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     """A checked domain with one problem. Names keep the spelling of their declaration.
@@ -105,6 +122,9 @@ class Model:
     horizon: int | None = None
     discount: float = 1.0
     ignores_case: bool = False
+    supertypes: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    """As the domain declares them. Each type is among its own."""
+    rules: Rules = field(default_factory=Rules)
 
     def fluents_of(self, kind: Kind) -> list[Fluent]:
         return [fluent for fluent in self.fluents.values() if fluent.kind is kind]

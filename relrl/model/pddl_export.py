@@ -85,7 +85,7 @@ class _Writer:
             for n, name in enumerate(self._by_size[:-1])
         ]
         signatures: dict[str, list[str]] = {"bool": [], "real": []}
-        for fluent in self._model.fluents.values():
+        for fluent in (x for x in self._model.fluents.values() if x.name not in self._model.rules.fluents):
             parameters = [Parameter(f"?x{n}", name) for n, name in enumerate(fluent.types, 1)]
             signatures[fluent.range].append(_form(fluent.name, *self._typed(parameters)))
         signatures["bool"] += [_form(test, "?x") for test in self._tests.values()]

@@ -53,6 +53,7 @@ def translate(nodes: Sequence[Node], problem_name: str | None) -> Model:
         goal=goal,
         goal_reward=float(not has_rewards) if stated_goal_reward is None else stated_goal_reward,
         ignores_case=True,
+        supertypes=vocabulary.supertypes,
     )
 
 

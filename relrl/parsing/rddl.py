@@ -43,6 +43,7 @@ def translate(nodes: Sequence[Node], problem: str | None) -> Model:
             concurrency=rddl_instance.count(instance, "concurrency"),
             horizon=rddl_instance.count(instance, "horizon", 1),
             discount=rddl_instance.discount(instance),
+            supertypes=vocabulary.supertypes,
         )
     return model
 

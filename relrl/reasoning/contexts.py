@@ -11,13 +11,15 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from relrl.errors import InputError, suggestion
-from relrl.logic import context_rules
+from relrl.logic.rule_program import Program, ground_context
+from relrl.logic.rule_syntax import CONTEXT
 from relrl.logic.substitutions import Anchor
 from relrl.model.atoms import GroundAtom
 from relrl.parsing import Source, read
 from relrl.reasoning.goal_atoms import goal_atoms
-from relrl.reasoning.relations import free_types, holds, relation_types, state_relations
+from relrl.reasoning.relations import free_types, holds, relation_types
 from relrl.reasoning.survey import surveyed_states
+from relrl.simulation.derivation import Evaluator
 from relrl.simulation.state import State
 from relrl.simulation.task import Task, require_task
 
@@ -27,7 +29,7 @@ _NEEDS = {
     "named": "'{}' is not a state fluent that can be true of an object",
     "rules": "no state makes its rules derive context(...) of an object that features speak of",
 }
-_INFERRED = ("location", "goal")
+_INFERRED = ("rules", "location", "goal")
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Wish:
         if "(" in text:
             return cls("rules", rules=Source("<context>", text))
         kind, _, fluent = (part.strip() for part in text.partition("="))
-        if kind not in _INFERRED:
+        if kind not in _INFERRED or (kind == "rules" and fluent):
             hint = suggestion(kind, _INFERRED) or " Give 'goal', 'location', or ASP rules that derive context(Object)."
             raise InputError(f"unknown context {text!r}.{hint}")
         return cls(kind, fluent or None)
@@ -59,7 +61,8 @@ class Context:
 
     wish: Wish
     anchors: tuple[Anchor, ...]
-    program: context_rules.Program | None = None
+    program: Program | None = None
+    """Where the anchors' atoms are derived, they are its outputs."""
 
     @property
     def kind(self) -> str:
@@ -75,12 +78,13 @@ class Context:
 
     def true_atoms(self, task: Task, state: State) -> set[GroundAtom]:
         """The anchors' atoms that hold in a state."""
-        if rules := self.wish.rules:
-            return context_rules.derived(task.model, task.to_facts(state, actions=False), rules.text, rules.path)
+        if self.program:
+            true = Evaluator(task.ground.layout, self.program).true_atoms(task.words(state))
+            return {atom for atom, number in self.program.outputs.items() if number in true}
         return {anchor.atom for anchor in self.anchors if holds(task.model, state, anchor.atom)}
 
     def __str__(self) -> str:
-        return f"{self.kind} ({', '.join(self.variables if self.wish.rules else self.fluents)})"
+        return f"{self.kind} ({', '.join(self.variables if self.kind == 'rules' else self.fluents)})"
 
     def __repr__(self) -> str:
         return f"<Context {self}>"
@@ -104,10 +108,11 @@ ContextLike: TypeAlias = _Item | Mapping[str, str] | Iterable[_Item] | None
 
 
 def contexts(task: Task, context: ContextLike = None) -> list[Context]:
-    """The contexts of a task. By default, those that can be inferred and do not conflict, location first.
+    """The contexts of a task. By default, those of its rules, location and goal, as far as they do not conflict.
 
     `context` lists any of: `"goal"` and `"location"`, which are inferred; `"goal=FLUENT"` and `"location=FLUENT"`, or
-    a mapping to that effect; ASP rules that derive `context(Object, ...)`, as text or as the `Path` of a file.
+    a mapping to that effect; ASP rules that derive `context(Object, ...)`, as text or as the `Path` of a file;
+    `"rules"`, for the `context` that the task's own rules derive.
     """
     require_task(task)
     return granted(task, wishes(context))
@@ -149,26 +154,41 @@ def granted(task: Task, wanted: Sequence[Wish] | None) -> list[Context]:
 
 def context_for(task: Task, wish: Wish) -> Context:
     """An inferred location's wish names its fluent, so that every other instance gets the same one."""
-    if wish.rules:
-        return _rule_context(task, wish, wish.rules)
+    if wish.kind == "rules":
+        return _rule_context(task, wish)
     if wish.kind == "location" and not wish.fluent:
         wish = Wish("location", _location_fluent(task))
     truths = {atom: not wanted for atom, wanted in goal_atoms(task).items()} if wish.kind == "goal" else {}
+    program = None
     if wish.fluent:
         name = _state_fluent(task, wish.fluent)
-        every = {atom: wish.kind == "location" for atom in state_relations(task.ground.layout) if atom.name == name}
+        program = _derived_atoms(task, name) if name in task.model.rules.fluents else None
+        atoms = program.outputs if program else task.ground.layout.state_relations()
+        every = {atom: wish.kind == "location" for atom in atoms if atom.name == name}
         truths = {atom: truth for atom, truth in truths.items() if atom in every} or every
     free, fluents = free_types(task.model), task.model.fluents
     anchors = []
     for atom, truth in truths.items():
         typed = zip(relation_types(fluents[atom.name]), atom.arguments, strict=True)
         anchors.append(Anchor(atom, truth, tuple(pair for pair in typed if pair[0] in free)))
-    return Context(wish, tuple(anchors))
+    return Context(wish, tuple(anchors), program)
 
 
-def _rule_context(task: Task, wish: Wish, rules: Source) -> Context:
-    model = task.model
-    program = context_rules.ground(model, list(state_relations(task.ground.layout)), rules.text, rules.path)
+def _derived_atoms(task: Task, name: str) -> Program:
+    cases = task.derivation.cases[name] if task.model.fluents[name].range == "bool" else {}
+    outputs = {GroundAtom(name, objects): number for objects, [(_, number)] in cases.items()}
+    return task.derivation.program._replace(outputs=outputs).needed_for(outputs.values())
+
+
+def _rule_context(task: Task, wish: Wish) -> Context:
+    model, derivation, program = task.model, task.derivation, task.derivation.program
+    if wish.rules:
+        program = ground_context(model, task.ground.layout.state_relations(), wish.rules.text, wish.rules.path)
+    found = {terms: number for (name, terms), number in program.outputs.items() if name == CONTEXT}
+    for text in (x for terms in found for x in terms if x not in derivation.spelling.object_names):
+        raise InputError(f"the context's rules derive context(...) of {text}, which is no object of the task.")
+    outputs = dict(sorted((GroundAtom(CONTEXT, derivation.objects(terms)), number) for terms, number in found.items()))
+    program = program._replace(outputs=outputs).needed_for(outputs.values())
     members = {name: set(model.types[name]) for name in free_types(model)}
     anchors = (
         Anchor(atom, True, tuple((name, x) for x in atom.arguments for name in members if x in members[name]))
@@ -178,7 +198,7 @@ def _rule_context(task: Task, wish: Wish, rules: Source) -> Context:
 
 
 def _state_fluent(task: Task, name: str) -> str:
-    known = dict.fromkeys(atom.name for atom in task.ground.layout.state.atoms)
+    known = dict.fromkeys([*(atom.name for atom in task.ground.layout.state.atoms), *task.model.rules.fluents])
     for candidate in known:
         if candidate == name or (task.model.ignores_case and candidate.lower() == name.lower()):
             return candidate
@@ -191,7 +211,7 @@ def _location_fluent(task: Task) -> str | None:
     """The largest fluent that starts true of one tuple, and in random play moves but never doubles."""
     region, free = task.ground.layout.state, free_types(task.model)
     atoms: dict[str, list[GroundAtom]] = defaultdict(list)
-    for atom in state_relations(task.ground.layout):
+    for atom in task.ground.layout.state_relations():
         atoms[atom.name].append(atom)
     single = [
         name

@@ -3,34 +3,43 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 
 from relrl import arguments, bundled
 from relrl.bundled import repository
 from relrl.errors import InputError, suggestion
 from relrl.grounding.headroom import building_graphs
+from relrl.logic.rule_types import with_rules
 from relrl.parsing import Source, parse, read
 from relrl.simulation.task import Task
 
 _Path = str | os.PathLike[str]
 
 
-def load(*paths: _Path, problem: str | None = None, seed: int = 0, domain_from: Sequence[_Path] = ()) -> Task:
+def load(
+    *paths: _Path,
+    problem: str | None = None,
+    seed: int = 0,
+    domain_from: Sequence[_Path] = (),
+    rules: _Path | None = None,
+) -> Task:
     """Reads a task from RDDL or PPDDL files in any order, or takes a bundled one by name.
 
     `problem` picks one of several in the files. `seed` draws the problem of a bundled task that is randomised. Files
     that hold no domain take that of `domain_from`: another task's files, or its bundled name.
     Where rddlrepository is installed, `"SysAdmin_MDP_ippc2011:5"` is instance 5 of that problem.
+    `rules` adds derived predicates, in stratified ASP: the path of a file, or its text.
     """
-    return _task(_sources(paths, seed), problem, _sources(domain_from, seed) if domain_from else ())
+    return _task(_sources(paths, seed), problem, rules, _sources(domain_from, seed) if domain_from else ())
 
 
-def loads(*texts: str, problem: str | None = None) -> Task:
+def loads(*texts: str, problem: str | None = None, rules: _Path | None = None) -> Task:
     """Like `load`, from the text of the files."""
     if not texts or not all(isinstance(text, str) for text in texts):
         raise InputError("loads needs the text of a task's files, as strings.")
     names = ["<text>"] if len(texts) == 1 else [f"<text {n}>" for n in range(1, len(texts) + 1)]
-    return _task([Source(name, text) for name, text in zip(names, texts, strict=True)], problem)
+    return _task([Source(name, text) for name, text in zip(names, texts, strict=True)], problem, rules)
 
 
 def _sources(paths: Sequence[_Path], seed: int) -> list[Source]:
@@ -60,6 +69,23 @@ def _named_sources(name: str, seed: int) -> list[Source]:
     raise InputError(f"'{name}' is neither a file nor a bundled task.{hint}")
 
 
-def _task(sources: Sequence[Source], problem: str | None, domain_from: Sequence[Source] = ()) -> Task:
+def _task(
+    sources: Sequence[Source], problem: str | None, rules: _Path | None, domain_from: Sequence[Source] = ()
+) -> Task:
     with building_graphs():
-        return Task(parse(sources, problem, domain_from))
+        model = parse(sources, problem, domain_from)
+        if rules is not None:
+            source = _rules_source(rules)
+            model = with_rules(model, source.text, source.path)
+        task = Task(model)
+        _ = task.derivation.program  # Faulty rules are refused now, and not at their first use.
+        return task
+
+
+def _rules_source(rules: _Path) -> Source:
+    """Every rule ends in a full stop, as no path does."""
+    if not isinstance(rules, str | os.PathLike):
+        raise InputError(f"rules must be the path of an ASP file, or its text, not {type(rules).__name__}.")
+    if isinstance(rules, str) and not os.path.isfile(rules) and re.search(r":-|\n|\.\s*(%|$)|\)\s*$|^\s*$", rules):
+        return Source("<rules>", rules)
+    return read(rules)

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from relrl.grounding.layout import Layout
 from relrl.model.atoms import GroundAtom
 from relrl.model.declarations import Fluent, Kind, Model
 from relrl.model.traversal import Node
@@ -15,11 +14,11 @@ from relrl.simulation.state import State
 
 
 def feature_fluents(model: Model) -> list[Fluent]:
-    """State fluents and static ones, but for the static numbers that are parameters: reals, and lone integers."""
+    """State, derived and static fluents, but for the static numbers that are parameters: reals, and lone integers."""
     return [
         fluent
         for fluent in model.fluents.values()
-        if fluent.kind is Kind.STATE
+        if fluent.kind in (Kind.STATE, Kind.DERIVED)
         or (fluent.kind is Kind.STATIC and fluent.range != "real" and (fluent.range != "int" or fluent.types))
     ]
 
@@ -41,17 +40,10 @@ def free_types(model: Model, bound: Sequence[str] = ()) -> list[str]:
     used = dict.fromkeys(
         name
         for fluent in feature_fluents(model)
+        if fluent.kind is not Kind.DERIVED
         for name in (fluent.types if fluent.range in model.enums else relation_types(fluent))
     )
     return [name for name in used if not (name in bound and len(model.types[name]) == 1)]
-
-
-def state_relations(layout: Layout) -> Iterator[GroundAtom]:
-    """The atoms that some state may make true. Numeric fluents give none."""
-    yield from layout.state.booleans
-    for atom in layout.state.words:
-        if (fluent := layout.model.fluents[atom.name]).holds_objects:
-            yield from (GroundAtom(atom.name, (*atom.arguments, value)) for value in layout.model.types[fluent.range])
 
 
 def holds(model: Model, state: State, atom: GroundAtom) -> bool:

@@ -15,23 +15,28 @@ from relrl.tables import html_table
 
 if TYPE_CHECKING:
     from relrl.grounding.layout import Layout
+    from relrl.simulation.derivation import Derivation
     from relrl.simulation.vocabulary import AtomLike, Vocabulary
 
 
 class State:
     """The values of a task's state fluents. It is immutable, and equal to any state with the same values."""
 
-    __slots__ = ("_data", "_hash", "_layout", "_vocabulary")
+    __slots__ = ("_data", "_derivation", "_hash", "_layout", "_vocabulary")
 
-    def __init__(self, layout: Layout, vocabulary: Vocabulary, data: bytes) -> None:
-        self._layout, self._vocabulary, self._data = layout, vocabulary, data
+    def __init__(self, derivation: Derivation, vocabulary: Vocabulary, data: bytes) -> None:
+        self._derivation, self._layout, self._vocabulary, self._data = derivation, derivation.layout, vocabulary, data
         self._hash: int | None = None
 
     def __getitem__(self, fluent: AtomLike) -> Value:
-        """The value of a state fluent or a static one, given as an atom or as its text."""
+        """The value of a state, static or derived fluent, given as an atom or as its text."""
+        if derived := self._vocabulary.derived(fluent):
+            return self._derivation.holds(derived, self.words(self._layout))
         layout, atom = self._layout, self._vocabulary.fluent(fluent)
         if atom in layout.state:
             return layout.decode(atom.name, layout.state.read(self.words(layout), atom))
+        if atom.name in layout.model.rules.fluents:
+            return self._derivation.value(atom, self.words(layout))
         return layout.decode(atom.name, layout.encode(layout.model.value(*atom)))
 
     def __contains__(self, fluent: AtomLike) -> bool:
@@ -62,12 +67,14 @@ class State:
         for text, given in changes.items():
             atom = self._vocabulary.fluent(text)
             fluent = layout.model.fluents[atom.name]
+            if fluent.kind is Kind.DERIVED:
+                raise InputError(f"{atom} is derived by rules. Change the fluents that they read instead.")
             value = self._vocabulary.value(fluent, given)
             if fluent.kind is Kind.STATIC and value != self[atom]:
                 raise InputError(f"{atom} is static: no action changes it. Set it in the problem file instead.")
             if fluent.kind is Kind.STATE:
                 _write(layout, words, atom, value)
-        return State(layout, self._vocabulary, words.tobytes())
+        return State(self._derivation, self._vocabulary, words.tobytes())
 
     def words(self, layout: Layout) -> np.ndarray:
         """The state in a task's layout, read-only. It may come from another task over the same fluents."""

@@ -19,6 +19,7 @@ from relrl.logic.reachability import Reachable
 from relrl.model.atoms import Action, GroundAtom
 from relrl.model.declarations import Kind, Model
 from relrl.model.pddl_export import PddlFiles, classical_pddl
+from relrl.simulation.derivation import Derivation
 from relrl.simulation.sequences import Groundings, OpenPaths
 from relrl.simulation.state import State
 from relrl.simulation.vocabulary import ActionLike, Vocabulary
@@ -41,6 +42,7 @@ class Task:
 
     def __init__(self, model: Model, reach: Reachable | None = None) -> None:
         self.model, self.ground, self.vocabulary = model, GroundTask(model, reach), Vocabulary(model)
+        self.derivation = Derivation(self.ground.layout, model)
         self.name, self.domain, self.horizon, self.discount = model.problem, model.domain, model.horizon, model.discount
         self.fluents: Groundings[GroundAtom] = Groundings(model, model.fluents_of(Kind.STATE))
         self.actions: Groundings[Any] = Groundings(model, self.vocabulary.actions.values(), self._as_action)
@@ -74,7 +76,7 @@ class Task:
         return min(steps, 2**62)
 
     def state(self, words: np.ndarray | bytes) -> State:
-        return State(self.ground.layout, self.vocabulary, bytes(words))
+        return State(self.derivation, self.vocabulary, bytes(words))
 
     def words(self, state: State) -> np.ndarray:
         if not isinstance(state, State):
@@ -157,9 +159,10 @@ class Task:
         return [Outcome(p, reward, self.state(data)) for (reward, data), p in engine.outcomes(route).items()]
 
     def to_facts(self, state: State | None = None, actions: bool = True) -> str:
-        """The types, static facts, state and, unless `actions` is false, applicable actions, for plain clingo."""
+        """For plain clingo: types, static, state and derived facts, and unless `actions` is false, applicable ones."""
         state = self.initial_state if state is None else self.state(self.words(state))
-        return facts_text(self.model, state.items(), self._applicable_settings(state) if actions else [])
+        applicable = self._applicable_settings(state) if actions else []
+        return facts_text(self.model, state.items(), applicable, self.derivation.facts(self.words(state)))
 
     def _applicable_settings(self, state: State) -> list[Action]:
         """The no-op if it is applicable, and each part of any applicable action."""

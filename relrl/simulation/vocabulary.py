@@ -20,6 +20,7 @@ ActionLike: TypeAlias = Action | AtomLike | Mapping[AtomLike, Value]
 
 _CALL = re.compile(r"([^\s(),=]+)\s*(?:\(([^()]*)\))?")
 _LISP = re.compile(r"\(\s*([^\s(),]+)([^(),]*)\)")
+_READABLE = (Kind.STATE, Kind.STATIC, Kind.DERIVED)
 _JOIN = re.compile(r"\+(?![\d.])")
 
 
@@ -27,13 +28,21 @@ class Vocabulary:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._members = {name: dict.fromkeys(objects) for name, objects in model.types.items()}
-        self.fluents = {x.name: x for x in model.fluents.values() if x.kind in (Kind.STATE, Kind.STATIC)}
+        self.fluents = {x.name: x for x in model.fluents.values() if x.kind in _READABLE}
         self.actions = {fluent.name: fluent for fluent in model.fluents_of(Kind.ACTION)}
         for name, schema in (model.schemas or {}).items():
             self.actions[name] = Fluent(name, Kind.ACTION, tuple(x.type for x in schema.parameters), "bool", False)
 
     def fluent(self, atom: AtomLike) -> GroundAtom:
         return self._atom(atom, self.fluents, "state fluent")
+
+    def derived(self, atom: AtomLike) -> GroundAtom | None:
+        """The atom as it stands, if it has all the arguments of a derived predicate that is no boolean fluent."""
+        found = _parts(atom) if self._model.rules.predicates else None
+        if found is None or (found.name, len(found.arguments)) not in self._model.rules.predicates:
+            return None
+        fluent = self.fluents.get(found.name)
+        return None if fluent and len(fluent.types) == len(found.arguments) else found
 
     def action(self, action: ActionLike) -> Action:
         if isinstance(action, Action):
@@ -71,12 +80,9 @@ class Vocabulary:
         raise InputError(f"'{fluent.name}' {problem}: its range is {fluent.range}.")
 
     def _atom(self, atom: object, declared: Mapping[str, Fluent], role: str) -> GroundAtom:
-        if isinstance(atom, GroundAtom):
-            name, arguments = atom
-        elif isinstance(atom, str) and (match := _CALL.fullmatch(atom.strip()) or _LISP.fullmatch(atom.strip())):
-            name, arguments = match[1], tuple((match[2] or "").replace(",", " ").split())
-        else:
+        if (parts := _parts(atom)) is None:
             raise InputError(f"cannot read {atom!r} as a ground {role}. Write it as name(object, object).")
+        name, arguments = parts
         fluent = declared[self._find(name, declared, role)]
         if len(arguments) != len(fluent.types):
             raise InputError(
@@ -92,6 +98,12 @@ class Vocabulary:
             if candidate.lower() == name.lower():
                 return candidate
         raise InputError(f"unknown {role} '{name}'.{suggestion(name, known)}")
+
+
+def _parts(atom: object) -> GroundAtom | None:
+    if isinstance(atom, str) and (match := _CALL.fullmatch(atom.strip()) or _LISP.fullmatch(atom.strip())):
+        return GroundAtom(match[1], tuple((match[2] or "").replace(",", " ").split()))
+    return atom if isinstance(atom, GroundAtom) else None
 
 
 def _number(value: object) -> float | None:

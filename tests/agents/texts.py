@@ -3,11 +3,14 @@
 import relrl
 
 
-def rddl(variables, cpfs, reward, *, types="", objects="", facts="", start="", extra="", actions=1, horizon=10):
+def rddl(
+    variables, cpfs, reward, *, types="", objects="", facts="", start="", extra="", actions=1, horizon=10, rules=None
+):
     def block(name, body):
         return f"{name} {{ {body} }};" if body else ""
 
-    return relrl.loads(f"""
+    return relrl.loads(
+        f"""
         domain toy {{
             {block("types", types)} {block("pvariables", variables)} {block("cpfs", cpfs)} reward = {reward}; {extra}
         }}
@@ -15,7 +18,9 @@ def rddl(variables, cpfs, reward, *, types="", objects="", facts="", start="", e
         instance problem {{
             domain = toy; non-fluents = facts; {block("init-state", start)}
             max-nondef-actions = {actions}; horizon = {horizon}; discount = 1.0;
-        }}""")
+        }}""",
+        rules=rules,
+    )
 
 
 def declared(kind, *names):

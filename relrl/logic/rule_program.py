@@ -1,0 +1,129 @@
+"""Users' ASP rules, ground once with the state left open, for a kernel to evaluate at each step."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from relrl.logic.facts import facts_text
+from relrl.logic.pitfalls import check_pitfalls
+from relrl.logic.query import checked_reply, warn_of_dropped_terms
+from relrl.logic.rule_syntax import CONTEXT, Signature, checked_clauses, not_stratified
+from relrl.logic.solver import Request
+from relrl.logic.spelling import Spelling, term
+from relrl.logic.user_program import UserProgram
+from relrl.model.atoms import GroundAtom
+from relrl.model.declarations import Model
+
+ALWAYS = 0
+"""The number of every atom that holds whatever the state."""
+
+
+class Rule(NamedTuple):
+    """The head holds if the weights of the true literals reach the bound. Literal -n is the negation of atom n."""
+
+    head: int
+    bound: int
+    body: Sequence[tuple[int, int]]
+
+
+class Program(NamedTuple):
+    """A stratified program over numbered atoms. Each stratum needs only itself, those before it and the inputs.
+
+    `outputs` has the derived atoms that some state may make true, in ASP's spelling.
+    """
+
+    inputs: dict[int, GroundAtom]
+    strata: list[list[Rule]]
+    outputs: dict[GroundAtom, int]
+
+    def needed_for(self, atoms: Iterable[int]) -> Program:
+        needed, strata = set(atoms), []
+        for stratum in reversed(self.strata):
+            if any(rule.head in needed for rule in stratum):
+                needed.update(abs(literal) for rule in stratum for literal, _ in rule.body)
+                strata.append(stratum)
+        inputs = {number: atom for number, atom in self.inputs.items() if number in needed}
+        return Program(inputs, strata[::-1], self.outputs)
+
+
+def ground_knowledge(model: Model, state_atoms: Iterable[GroundAtom]) -> Program:
+    """The model's own rules."""
+    rules = model.rules
+    if not rules.predicates:
+        return Program({}, [], {})
+    return _ground(model, state_atoms, UserProgram(rules.text, rules.path), rules.predicates)
+
+
+def ground_context(model: Model, state_atoms: Iterable[GroundAtom], text: str, path: str) -> Program:
+    """Rules for a context. They may read the model's derived predicates, but have `context` to themselves."""
+    source, known = UserProgram(text, path), UserProgram(model.rules.text, model.rules.path)
+    wanted = {clause.head.signature for clause in checked_clauses(model, source) if clause.head.name == CONTEXT}
+    ends = {match.end() for match in re.finditer(rf"(?<![\w']){CONTEXT}(?=\s*\()", known.code)}
+    renamed = "".join("''" * (place in ends) + character for place, character in enumerate(known.text))
+    program = _ground(model, state_atoms, source, wanted, renamed)
+    check_pitfalls(model, source)
+    return program
+
+
+def _ground(
+    model: Model, state_atoms: Iterable[GroundAtom], source: UserProgram, wanted: Collection[Signature], known: str = ""
+) -> Program:
+    spelling = Spelling(model)
+    inputs = {spelling.atom(atom): atom for atom in state_atoms}
+    fluents = {name: (text, spelling.arities[name]) for name, text in spelling.fluents.items()}
+    ours = [f"#defined {name}/{arity}." for name, arity in model.rules.readable] + [f"#external {x}." for x in inputs]
+    listed = sorted({*wanted, *(fluents[atom.name] for atom in inputs.values())})
+    facts = "\n".join([facts_text(model, [], []), *ours, known])
+    request = Request(source.text, facts, stop_after="grounding", listed=listed)
+    reply = checked_reply(model, source, request, f"Grounding the rules of {source.path}")
+    warn_of_dropped_terms(source, [] if known else reply.messages)
+    atoms = {number: GroundAtom(name, tuple(terms)) for name, terms, number in reply.atoms}
+    given = {number: inputs[text] for number, atom in atoms.items() if (text := term(*atom)) in inputs}
+    rules, truths = defaultdict(list), dict[int, bool]()
+    for head, bound, literals, weights in reply.rules:
+        rules[head].append(Rule(head, bound, list(zip(literals, weights or [1] * len(literals), strict=True))))
+    strata = []
+    for members in _groups(rules):
+        stratum = [rule for atom in sorted(members) for rule in rules.get(atom, ())]
+        if 0 in members or any(-x in members or (x in members and y < 0) for rule in stratum for x, y in rule.body):
+            raise not_stratified(source, {atoms[x].name for x in members if x in atoms})
+        strata.append(_simplified(stratum, members - given.keys(), truths))
+    outputs = {
+        GroundAtom(name, tuple(terms)): ALWAYS if truths.get(number) else number
+        for name, terms, number in sorted(reply.atoms)
+        if (name, len(terms)) in wanted and truths.get(number, number in rules)
+    }
+    return Program(given, list(filter(None, strata)), outputs).needed_for(outputs.values())
+
+
+def _groups(rules: Mapping[int, list[Rule]]) -> Iterator[set[int]]:
+    """The atoms, in groups that depend on each other, the most basic first."""
+    import networkx
+
+    facts = dict.fromkeys(head for head, own in rules.items() if any(not x.body and x.bound <= 0 for x in own))
+    yield from ({head} for head in facts)
+    graph = networkx.DiGraph()
+    graph.add_nodes_from(head for head in rules if head not in facts)
+    pairs = ((abs(literal), head) for head in list(graph) for rule in rules[head] for literal, _ in rule.body)
+    graph.add_edges_from(pair for pair in pairs if pair[0] not in facts)
+    groups = networkx.condensation(graph)
+    yield from (groups.nodes[group]["members"] for group in networkx.topological_sort(groups))
+
+
+def _simplified(stratum: Sequence[Rule], heads: set[int], truths: dict[int, bool]) -> list[Rule]:
+    """Without the atoms that are the same in every state. Those of the `heads` that turn out so join the `truths`."""
+    kept = []
+    for head, bound, body in stratum:
+        bound -= sum(weight for literal, weight in body if truths.get(abs(literal)) is (literal > 0))
+        body = [(literal, weight) for literal, weight in body if abs(literal) not in truths]
+        if sum(min(weight, 0) for _, weight in body) >= bound:
+            truths[head] = True
+        elif sum(max(weight, 0) for _, weight in body) >= bound:
+            kept.append(Rule(head, bound, body))
+    truths.update(dict.fromkeys(heads - {rule.head for rule in kept} - {x for x in heads if x in truths}, False))
+    if any(head in truths for head in heads) and kept:
+        return _simplified([rule for rule in kept if rule.head not in truths], heads - truths.keys(), truths)
+    return kept
