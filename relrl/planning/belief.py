@@ -39,7 +39,8 @@ LABEL = _record("", "point branches first_use stamp", "hidden")
 """A choice point under one condition, or one hidden atom."""
 BRANCH = _record("low high doubt", "trials hits due", whole="i8")
 RULES = _record(
-    "discount floor ceiling toll least_cost tolerance relative slack lure rho pseudo_count beta surprise hidden_surprise",
+    "discount floor ceiling toll least_cost tolerance relative slack lure "
+    "rho pseudo_count beta surprise hidden_surprise",
     "optimism bonus m m_b lookahead",
     "all_outcomes update lifted may_idle has_potential",
     whole="i8",
