@@ -19,18 +19,19 @@ import relrl
 
 WALL = ["wall"]
 FIRST_STEPS = 10_000
-# In each domain, the last problem before the first that `solve` refuses.
+# In each domain, the last problem before the first that `solve` refuses, or cannot finish in a minute.
 PROBLEMS = [
     "ippc2006/blocksworld/p05",
     "ippc2006/drive/p15",
     "ippc2006/elevators/p15",
-    "ippc2006/pitchcatch/p08",
+    "ippc2006/pitchcatch/p08",  # As well, since no agent learns p10 in the time allowed.
+    "ippc2006/pitchcatch/p10",
     "ippc2006/schedule/p04",
     "ippc2006/tireworld/p07",
     "ippc2008/ex-blocksworld/p02",
     "ippc2008/search-and-rescue/p04",
     "ippc2008/triangle-tireworld/p04",
-    "ippc2008/zenotravel/p01",
+    "ippc2008/zenotravel/p02",
 ]
 # Each with its number of runs, and the CPU seconds after which a run gives up.
 LEARNERS = {
@@ -177,10 +178,11 @@ def ippc(options):
             statistics.median_low(steps_to_learn(agent(), task, 0.95 * best.value, n, seconds) for n in range(runs))
             for agent, runs, seconds in LEARNERS.values()
         ]
-        ratios.append(medians[1][0] / medians[2][0])
+        (ground, _), (lifted, settled) = medians[1:]
+        ratios += [ground / lifted] if settled else []
         cells = (f"{'' if sufficed else '> '}{steps:,}" for steps, sufficed in medians)
-        row(name, f"{best.states:,}", f"{best.value:.2f}", *cells, f"{ratios[-1]:,.1f}")
-    row("Geometric mean", *[""] * 5, f"**{statistics.geometric_mean(ratios):,.1f}**")
+        row(name, f"{best.states:,}", f"{best.value:.2f}", *cells, f"{ratios[-1]:,.1f}" if settled else "")
+    row("Geometric mean", *[""] * 5, f"**{statistics.geometric_mean(ratios):,.1f}**" if ratios else "")
     small, large = (competition_task(options.folder, f"ippc2008/triangle-tireworld/{x}") for x in ("p01", "p04"))
     relrl.train(agent := relrl.LiftedRmaxAgent(), small, 50)
     print(f"\nAfter 50 episodes of triangle-tireworld p01, on p04: {relrl.evaluate(agent, large, 1_000)}")

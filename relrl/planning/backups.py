@@ -39,7 +39,12 @@ def _rate(network: Network, rules: Any, choice: Any, own_value: float) -> tuple[
     if not choice.known:
         if rules.optimism != BEST_OUTCOME and rules.optimism != INTERVAL:
             return _by_potential(network, rules, choice), True, False
-        weigh(network, rules, choice, own_value)
+        best = network.edges[weigh(network, rules, choice, own_value)]
+        if rules.optimism == BEST_OUTCOME and not rules.toll:  # Nothing idles, so the other outcomes do not matter.
+            stays = best.target == choice.state
+            value = best.reward + rules.discount * network.states[best.target].value
+            value = _repeated(rules, best.reward, 1.0) if stays else value
+            return min(max(value, rules.floor), rules.ceiling), False, stays
     total, staying = choice.reward - rules.toll, 0.0
     unseen = rules.ceiling if rules.optimism == UNINFORMED else rules.floor
     idle, may_idle, number = choice.reward == 0, False, choice.first_edge
@@ -84,8 +89,8 @@ def _by_potential(network: Network, rules: Any, choice: Any) -> float:
 
 
 @inline
-def weigh(network: Network, rules: Any, choice: Any, own_value: float) -> None:
-    """Gives an unknown choice the most hopeful weights that the knowledge allows, and the matching reward."""
+def weigh(network: Network, rules: Any, choice: Any, own_value: float) -> int:
+    """Sets an unknown choice's most hopeful weights that the knowledge allows, and its reward. Gives its best edge."""
     best, highest, number = 0, -np.inf, choice.first_edge
     while number:
         edge = network.edges[number]
@@ -99,6 +104,7 @@ def weigh(network: Network, rules: Any, choice: Any, own_value: float) -> None:
         _weigh_tree(network, rules.discount, choice, own_value)
     else:
         network.edges[best].weight, choice.reward = 1.0, network.edges[best].reward
+    return best
 
 
 @kernel

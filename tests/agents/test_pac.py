@@ -200,6 +200,16 @@ def test_the_search_leaves_out_states_that_cannot_matter():
     assert agent.states(task) < 10
 
 
+def test_unmet_goal_atoms_steer_the_search():
+    names = [f"l{n}" for n in range(16)]
+    task = relrl.loads(f"""(define (domain lamps) (:predicates (lit ?l))
+        (:action press :parameters (?l) :effect (lit ?l)))
+      (define (problem row) (:domain lamps) (:objects {" ".join(names)})
+        (:goal (and {" ".join(f"(lit {name})" for name in names)})))""")
+    assert relrl.train(agent := relrl.RmaxAgent(), task, 1).steps.tolist() == [16]
+    assert agent.states(task) < 2**16 / 50
+
+
 @pytest.mark.parametrize("name", AGENTS)
 def test_results_depend_on_neither_slices_nor_evaluations(name, small_maze, monkeypatch):
     def run(between):
