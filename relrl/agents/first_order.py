@@ -26,6 +26,7 @@ class FirstOrderAgent(LinearAgent):
     the groundings of the free variables: `"specific"` (Equation 11), `"optimistic"` (Equation 10) or `"any"` (OR).
     `xi` is the relevance at which a conjunction is added, while there are fewer than `max_features` features.
     By default it is three quarters of the largest reward so far, so that the scale of rewards does not matter.
+    With `concepts`, features also say whether some or all of an object's neighbours have each property.
     """
 
     def __init__(
@@ -39,17 +40,19 @@ class FirstOrderAgent(LinearAgent):
         max_features: int | None = None,
         free_variables: bool = True,
         substitution: str = "any",
+        concepts: bool = False,
     ) -> None:
         if not isinstance(substitution, str) or substitution not in _SELECTIONS:
             raise InputError(f"substitution must be one of {', '.join(map(repr, _SELECTIONS))}, not {substitution!r}.")
-        if not isinstance(free_variables, bool):
-            raise InputError(f"free_variables must be True or False, not {free_variables!r}.")
+        for name, flag in (("free_variables", free_variables), ("concepts", concepts)):
+            if not isinstance(flag, bool):
+                raise InputError(f"{name} must be True or False, not {flag!r}.")
         wanted = wishes(context)
         if wanted and not free_variables:
             raise InputError("a context binds free variables, so it does not apply with free_variables=False.")
-        self._wanted, self._substitution = wanted, substitution
+        self._wanted, self._substitution, self._concepts = wanted, substitution, concepts
         self._selection = _SELECTIONS[substitution] if free_variables else None
-        lay_out = partial(_lay_out, wanted if free_variables else [], self._selection)
+        lay_out = partial(_lay_out, wanted if free_variables else [], self._selection, concepts)
         super().__init__(Estimator(lay_out, Options(alpha, gamma, lam, xi, max_features)))
 
     def settings(self) -> dict[str, Any]:
@@ -59,6 +62,7 @@ class FirstOrderAgent(LinearAgent):
             **super().settings(),
             "free_variables": self._selection is not None,
             "substitution": self._substitution,
+            "concepts": self._concepts,
         }
 
     @classmethod
@@ -77,6 +81,6 @@ class FirstOrderAgent(LinearAgent):
 
 
 def _lay_out(
-    wanted: Sequence[Wish] | None, selection: int | None, task: Task, _: Parts, max_features: int | None
+    wanted: Sequence[Wish] | None, selection: int | None, concepts: bool, task: Task, _: Parts, max_features: int | None
 ) -> FirstOrderFeatures:
-    return FirstOrderFeatures.of(task, granted(task, wanted), selection, max_features)
+    return FirstOrderFeatures.of(task, granted(task, wanted), selection, concepts, max_features)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from relrl.concepts.boolean import BooleanConcept, boolean_concepts, with_concepts
 from relrl.errors import InputError
 from relrl.features.approximation import Parts
 from relrl.features.evaluation import View
@@ -43,12 +44,14 @@ class FirstOrderFeatures:
     _selection: int | None
     _templates: dict[str, Template]
     _declarations: set[str]
+    _concepts: Sequence[BooleanConcept]
 
     @classmethod
     def of(
-        cls, task: Task, contexts: Sequence[Context], selection: int | None, max_features: int | None
+        cls, task: Task, contexts: Sequence[Context], selection: int | None, concepts: bool, max_features: int | None
     ) -> FirstOrderFeatures:
-        model, cuts, free = task.model, thresholds(task), selection is not None
+        added = boolean_concepts(task) if concepts else []
+        model, cuts, free = with_concepts(task, added).model, thresholds(task), selection is not None
         templates = {
             name: lifted_template(model, action_parameters(model, action), free, cuts)
             for name, action in task.vocabulary.actions.items()
@@ -58,13 +61,14 @@ class FirstOrderFeatures:
         for name in task.vocabulary.actions:
             template = templates[name]
             groups |= {_group(model, name, template, value): template.patterns for value in _values(task, name)}
-        return cls(Lattice(dict(groups), max_features), contexts, selection, templates, declarations(task))
+        return cls(Lattice(dict(groups), max_features), contexts, selection, templates, declarations(task), added)
 
     def snapshot(self) -> dict[str, Any]:
         schemas = {id(template.patterns): name for name, template in self._templates.items()}
         return {
             "declarations": sorted(self._declarations),
             "contexts": [context.snapshot() for context in self.contexts],
+            "concepts": [concept.snapshot() for concept in self._concepts],
             "templates": [{"schema": name} | template_snapshot(x) for name, x in self._templates.items()],
             "actions": [[action, schemas[id(patterns)]] for action, patterns in self.lattice.groups.items()],
             "lattice": lattice_snapshot(self.lattice),
@@ -76,10 +80,12 @@ class FirstOrderFeatures:
         groups = {str(action): templates[schema].patterns for action, schema in snapshot["actions"]}
         lattice, contexts = restored_lattice(dict(groups), snapshot["lattice"]), snapshot["contexts"]
         declared = set(names(snapshot["declarations"]))
-        return cls(lattice, [Context.restored(saved) for saved in contexts], selection, templates, declared)
+        concepts = list(map(BooleanConcept.restored, snapshot.get("concepts", ())))
+        return cls(lattice, [Context.restored(saved) for saved in contexts], selection, templates, declared, concepts)
 
     def view(self, task: Task, parts: Parts) -> View:
-        require_same(self._declarations, self._templates.values(), task)
+        derivation = with_concepts(task, self._concepts)
+        require_same(self._declarations, self._templates.values(), task, derivation.model)
         self._require_templates(task)
         groups = {name: number for number, name in enumerate(self.lattice.groups)}
         templates = {name: number for number, name in enumerate(self._templates)}
@@ -94,7 +100,7 @@ class FirstOrderFeatures:
             return Part(groups[group], templates[schema], objects)
 
         ordered = list(self._templates.values())
-        return build_view(task.derivation, self.lattice, ordered, list(map(numbered, parts)), self._grounding(task))
+        return build_view(derivation, self.lattice, ordered, list(map(numbered, parts)), self._grounding(task))
 
     def _require_templates(self, task: Task) -> None:
         """The same declarations give the same schemas, unless a saved agent was edited."""
