@@ -39,16 +39,16 @@ class BooleanConcept(NamedTuple):
 
 
 def boolean_concepts(task: Task) -> list[BooleanConcept]:
-    """Without those that are constant in this task, or that repeat an earlier one, on made-up states."""
-    candidates = list(_Writer(task.model, language_of([task])).concepts())
+    """Without those that are constant in this task, or that repeat or negate a simpler one, on made-up states."""
+    candidates = sorted(_Writer(task.model, language_of([task])).concepts(), key=lambda x: x.name.count(":"))
     derivation, layout = with_concepts(task, candidates), task.ground.layout
     truths = [derivation.true_atoms(words) for words in _made_up_states(task)]
     kept: dict[object, BooleanConcept] = {}
     for concept in candidates:
-        cases = derivation.cases[concept.name].items()
-        table = frozenset((n, objects) for objects, [(_, atom)] in cases for n, x in enumerate(truths) if atom in x)
-        if 0 < len(table) < len(truths) * layout.count(concept.types):
-            kept.setdefault((concept.types, table), concept)
+        cases, tuples = derivation.cases[concept.name], list(layout.tuples(concept.types))
+        table = np.array([[x in cases and cases[x][0][1] in true for x in tuples] for true in truths]).ravel()
+        if table.any() and not table.all():
+            kept.setdefault((concept.types, (table ^ table[0]).tobytes()), concept)
     return list(kept.values())
 
 
@@ -97,7 +97,6 @@ class _Writer:
         self._names: set[str] = set()
 
     def concepts(self) -> Iterator[BooleanConcept]:
-        """The simplest come first."""
         for symbol in self._language.symbols:
             if symbol.role in ("goal", "avoid", "unmet") and self._is_boolean(symbol):
                 variables = [f"X{n}" for n in range(len(symbol.kinds))]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -39,7 +40,9 @@ def language_of(tasks: Sequence[Task]) -> Language:
     goals = {(atom.name, wanted) for task in tasks for atom, wanted in goal_atoms(task).items()}
     symbols = [symbol for fluent in fluents for symbol in _fluent_symbols(model, fluent, kinds, goals)]
     symbols += [Symbol("is", x, (kinds[x],)) for x in used if members[x] != members[kinds[x]]]
-    named = {x.value for root in formulas(model) for x in descendants(root) if isinstance(x, Constant)}
+    # The objects that a problem's goal names mean nothing in another problem.
+    domain = dataclasses.replace(model, goal=None)
+    named = {x.value for root in formulas(domain) for x in descendants(root) if isinstance(x, Constant)}
     argument_kinds = {kind for symbol in symbols for kind in symbol.kinds}
     actions = {name: tuple(kinds[x] for x in relation_types(fluent)) for name, fluent in vocabulary.actions.items()}
     for kind in (x for x in used if x in argument_kinds.union(*actions.values())):

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 import textwrap
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -70,9 +72,19 @@ def _listed(graph: networkx.DiGraph) -> dict[str, list[tuple[Feature, float]]]:
     return {action: sorted(found[action], key=lambda pair: -abs(pair[1])) for action in sorted(found)}
 
 
+def _without_implied(literals: Iterable[str]) -> list[str]:
+    """Of `fuel ≥ 1` and `fuel ≥ 2`, only the second needs saying."""
+    tightest: dict[str, tuple[float, str]] = {}
+    for literal in literals:
+        bound = re.fullmatch(r"(.* ([≥<])) (\S+)", literal)
+        subject, strength = (bound[1], float(bound[3]) * (1 if bound[2] == "≥" else -1)) if bound else (literal, 0.0)
+        tightest[subject] = max(tightest.get(subject, (strength, literal)), (strength, literal))
+    return [literal for _, literal in tightest.values()]
+
+
 def _line(feature: Feature, weight: float) -> str:
     """Wrapped between literals, never inside one."""
-    text = f" ∧{_GLUE}".join(literal.replace(" ", _GLUE) for literal in feature.literals)
+    text = f" ∧{_GLUE}".join(literal.replace(" ", _GLUE) for literal in _without_implied(feature.literals))
     lines = textwrap.wrap(
         text,
         _WIDTH,

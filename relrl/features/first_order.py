@@ -52,11 +52,12 @@ class FirstOrderFeatures:
     ) -> FirstOrderFeatures:
         added = boolean_concepts(task) if concepts else []
         model, cuts, free = with_concepts(task, added).model, thresholds(task), selection is not None
+        labels = {concept.name for concept in added}
         templates = {
-            name: lifted_template(model, action_parameters(model, action), free, cuts)
+            name: lifted_template(model, action_parameters(model, action), free, cuts, labels)
             for name, action in task.vocabulary.actions.items()
         }
-        templates[_IDLE] = lifted_template(model, (), free, cuts)
+        templates[_IDLE] = lifted_template(model, (), free, cuts, labels)
         groups = {str(NOOP): templates[_IDLE].patterns} if model.schemas is None else {}
         for name in task.vocabulary.actions:
             template = templates[name]

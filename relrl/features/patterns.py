@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from relrl import limits
 from relrl.features.thresholds import Thresholds
 from relrl.model.atoms import GroundAtom
-from relrl.model.declarations import Fluent, Model
+from relrl.model.declarations import Fluent, Kind, Model
 from relrl.model.expressions import Parameter
 from relrl.reasoning.relations import feature_fluents, free_types, relation_types
 from relrl.simulation.derivation import Derivation
@@ -97,24 +97,40 @@ def ground_template(derivation: Derivation, cuts: Thresholds) -> Template:
     return Template((), tuple(found) or (NEVER,))
 
 
-def lifted_template(model: Model, parameters: Sequence[Parameter], free_variables: bool, cuts: Thresholds) -> Template:
-    """What lifting every ground atom by every ground action gives, written down directly."""
-    free = free_types(model, [parameter.type for parameter in parameters]) if free_variables else []
+def lifted_template(
+    model: Model,
+    parameters: Sequence[Parameter],
+    free_variables: bool,
+    cuts: Thresholds,
+    concepts: Collection[str] = (),
+) -> Template:
+    """What lifting every ground atom by every ground action gives, written down directly.
 
-    def terms(wanted: str) -> list[str]:
-        objects = set(model.types[wanted])
-        fitting = [x.name for x in parameters if x.type == wanted or not objects.isdisjoint(model.types[x.type])]
-        return fitting + [f"!{wanted}"] * (wanted in free)
+    The fluents that are `concepts` are many, so they take a free variable only for a type that no action takes.
+    """
+    free = free_types(model, [parameter.type for parameter in parameters]) if free_variables else []
+    taken = {x.type for schema in (model.schemas or {}).values() for x in schema.parameters}
+    taken.update(name for action in model.fluents_of(Kind.ACTION) for name in action.types)
+
+    def terms(wanted: str, is_concept: bool) -> list[str]:
+        fitting = [x.name for x in parameters if _overlap(model, x.type, wanted)]
+        is_spared = is_concept and any(_overlap(model, name, wanted) for name in taken)
+        return fitting + [f"!{wanted}"] * (wanted in free and not is_spared)
 
     found: list[Pattern] = []
     for fluent in feature_fluents(model):
-        choices = [terms(name) for name in relation_types(fluent)]
+        choices = [terms(name, fluent.name in concepts) for name in relation_types(fluent)]
         if fluent.range in model.enums:
             choices[-1] += model.types[fluent.range]
         limits.PATTERNS.check(math.prod(map(len, choices)), f"Lifting '{fluent.name}'", fluent.position)
         found += _patterns(fluent, _liftings(choices, [parameter.name for parameter in parameters]), cuts)
     found.sort(key=lambda pattern: pattern.stage)
     return Template(tuple(parameters), tuple(found or [NEVER]))
+
+
+def _overlap(model: Model, one: str, other: str) -> bool:
+    """By the declarations, since another instance may have objects of a type that has none in this one."""
+    return one == other or any({one, other} <= above for above in model.supertypes.values())
 
 
 def _liftings(choices: Sequence[Sequence[str]], parameters: Sequence[str]) -> list[tuple[str, ...]]:

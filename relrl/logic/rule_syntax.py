@@ -131,7 +131,7 @@ class _Reader:
 
     def _use(self, atom: AST, plain: bool) -> Use:
         if atom.ast_type is not ASTType.Function:
-            raise InputError("rules have no classical negation. For an atom that is false, write: not", self._at(atom))
+            raise InputError("rules have no classical negation. For an atom that is false, use 'not'.", self._at(atom))
         return Use(atom.name, tuple(map(self._term, atom.arguments)), self._at(atom), plain)
 
     def _term(self, term: AST) -> str:

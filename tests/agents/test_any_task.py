@@ -34,6 +34,25 @@ def test_a_real_fluent_is_cut_too():
     assert {"cash: n ≥ 0.75", "cash: n < 1"} <= set(weights(agent))
 
 
+def test_an_explanation_gives_only_the_tightest_bounds():
+    agent = relrl.FirstOrderAgent(xi=0)
+    relrl.train(agent, counter(3), 200)
+    assert any(name.count("n ≥") > 1 for name in weights(agent))
+    lines = agent.explain(top=1_000).splitlines()
+    assert max(line.count(bound) for line in lines for bound in ("n ≥", "n <")) == 1
+
+
+def test_a_subtype_without_objects_in_the_first_task_still_gets_its_features():
+    task = relrl.loads("""
+        (define (domain shed) (:types van bike - vehicle) (:predicates (fit ?v - vehicle))
+          (:action tune :parameters (?b - bike) :effect (fit ?b))
+          (:action mend :parameters (?v - van) :effect (fit ?v)))
+        (define (problem vans) (:domain shed) (:objects v - van) (:init) (:goal (fit v)))""")
+    agent = relrl.FirstOrderAgent()
+    agent.act(task, task.initial_state)
+    assert "tune(?b): fit(?b)" in weights(agent)
+
+
 def test_a_value_that_random_play_never_meets_still_gets_its_cuts():
     task, agent = counter(500), relrl.FirstOrderAgent()
     agent.act(task, task.initial_state)

@@ -4,6 +4,7 @@ import relrl
 from relrl.concepts.boolean import boolean_concepts, with_concepts
 from relrl.model.atoms import GroundAtom
 from tests.agents.texts import declared, rddl, weights
+from tests.reasoning.test_rules import DEPOT
 
 
 def school(count=4, rules=None):
@@ -39,7 +40,7 @@ def test_concepts_have_their_hand_worked_values():
     found = true_of(task, task.initial_state.replace({"passed(c0)": True}))
     assert found["[some PREREQ⁻¹: passed]"] == ["c2"]
     assert found["[all PREREQ⁻¹: passed]"] == ["c0", "c1"]
-    assert found["[some PREREQ]"] == ["c0", "c1", "c2"]
+    assert found["[some PREREQ⁻¹]"] == ["c2", "c3"]
     assert found["[some PREREQ: unmet passed]"] == ["c2"]
     assert found["[unmet passed]"] == ["c3"]
     assert (found["[some (course): passed]"], found["[all (course): passed]"]) == ([""], [])
@@ -54,11 +55,18 @@ def test_concepts_cover_cells_and_derived_predicates():
         types="x : object; y : object;",
         objects="x : {x1, x2, x3}; y : {y1, y2};",
         facts="EAST(x1, x2); EAST(x2, x3);",
-        rules="calm(X, Y) :- x(X), y(Y), not fire(X, Y).",
+        rules="calm(X, Y) :- x(X), y(Y), not fire(X, Y). lone(X, Y) :- fire(X, Y), calm(X, _).",
     )
     found = true_of(task, task.initial_state.replace({"fire(x2, y1)": True}))
     assert (found["[some EAST: fire]"], found["[some EAST⁻¹: fire]"]) == (["x1 y1"], ["x3 y1"])
-    assert found["[some EAST: calm]"] == ["x1 y2", "x2 y1", "x2 y2"]
+    assert found["[some EAST: lone]"] == ["x1 y1"]
+    assert "[some EAST: calm]" not in found, "it only negates [all EAST: fire]"
+
+
+def test_the_objects_in_a_problems_goal_give_no_concepts_of_their_own():
+    names = [concept.name for concept in boolean_concepts(relrl.loads(DEPOT))]
+    assert "[goal at]" in names
+    assert [name for name in names if "is far" in name] == []
 
 
 def test_an_agent_with_concepts_sees_all_prerequisites_on_a_larger_task(tmp_path):
