@@ -5,8 +5,11 @@ import random
 import clingo
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import relrl
+from relrl.cli import app
+from relrl.experiments.venues import venues
 from relrl.reasoning.variation import varied
 from relrl.simulation.task import Task
 
@@ -217,6 +220,14 @@ def test_rules_survive_copies_of_the_task(roads):
     depot = relrl.determinize(relrl.loads(DEPOT, rules="near(B) :- at(_, A), way(A, B)."), hidden=["way"])
     assert not depot.initial_state["near(far)"]
     assert "near" not in relrl.determinize(relrl.loads(DEPOT, rules="near(B) :- at(_, B).")).to_pddl()
+
+
+def test_commands_and_experiments_take_rules(tmp_path):
+    (path := tmp_path / "roads.lp").write_text(ROADS)
+    words = ["query", "tireworld-3", "--rules", str(path), "--program", "answer(D) :- distance(la1a1, D)."]
+    assert CliRunner().invoke(app, words).output.split() == ["4"]
+    [task] = venues({"files": "tireworld-3", "rules": str(path)})(0).tasks
+    assert task.initial_state["reach(la5a1)"]
 
 
 def bound(task, context, state=None):
