@@ -63,6 +63,7 @@ def reproduce(
         Path | None, Option(metavar="FOLDER", help="Where to write. By default, the paper's name.")
     ] = None,
     quick: Annotated[bool, Option("--quick", help="Fewer and shorter runs.")] = False,
+    defaults: Annotated[bool, Option("--defaults", help="relrl's settings, in place of the paper's.")] = False,
     runs: Annotated[int | None, Option(help="Seeds for each curve. By default, as in the paper.")] = None,
     episodes: Annotated[int | None, Option(help="Episodes of each run. By default, as in the paper.")] = None,
     overwrite: Overwrite = False,
@@ -78,8 +79,11 @@ def reproduce(
     relrl reproduce pac-mdp --output figures
     """
     module = importlib.import_module(f"relrl.experiments.{paper.replace('-', '_')}")
+    options = {"runs": runs, "episodes": episodes, "overwrite": overwrite, "jobs": jobs, "cluster": cluster}
+    if defaults and paper != "first-order":
+        raise InputError("--defaults applies only to the first-order paper.")
     with _resumable():
-        paths = module.reproduce(output or Path(paper), quick, runs=runs, episodes=episodes, jobs=jobs)
+        paths = module.reproduce(output or Path(paper), quick, **options, **{"defaults": True} if defaults else {})
     report(as_json, list(map(str, paths)), *paths)
 
 

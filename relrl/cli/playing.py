@@ -114,7 +114,8 @@ def explain(
     if files:
         task = load_task(files, problem, rules, seed)
         state = changed_state(task, changes)
-        result["text"] = str(learner.explain(task, state)) if "task" in needs else result["text"]
+        if "task" in needs:
+            result["text"] = str(learner.explain(task, state, **{"top": top} if "top" in needs else {}))
         result["q_values"] = _named(sorted(learner.q_values(task, state).items(), key=lambda pair: -pair[1]))
         rows = [[name, f"{value:.4g}"] for name, value in result["q_values"].items()]
         parts = [f"In {state}:\n{text_table([['action', 'value'], *rows[:top]], '  ')}"]

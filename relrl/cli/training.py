@@ -31,7 +31,7 @@ def train(
     settings: Annotated[
         list[str] | None, Option("--set", metavar="NAME=VALUE", help="A keyword of the agent's class. Repeatable.")
     ] = None,
-    episodes: Annotated[int | None, Option(help="Episodes of training. By default 1,500, without --seconds.")] = None,
+    episodes: Annotated[int | None, Option(help="Episodes of training. By default 1,500; for policy, 60 s.")] = None,
     seconds: Annotated[float | None, Option(help="Seconds of training.")] = None,
     epsilon: Annotated[float | None, Option(help="The first chance of a random action. It falls to 0.")] = None,
     horizon: Horizon = None,

@@ -16,8 +16,8 @@ from relrl.agents.ground import GroundAgent
 from relrl.agents.linear import LinearAgent
 from relrl.agents.mixed import MixedAgent
 from relrl.experiments.plots import Curves, plot_curves
-from relrl.experiments.repeats import repeat
-from relrl.experiments.reports import writable_folder, write_csv
+from relrl.experiments.reports import write_csv
+from relrl.experiments.runner import Runner
 from relrl.experiments.runs import evaluate, train
 from relrl.reasoning.loading import load
 
@@ -65,27 +65,27 @@ def reproduce(
     defaults: bool = False,
     runs: int | None = None,
     episodes: int | None = None,
-    jobs: int | None = None,
-    progress: bool | None = None,
+    **options: Any,
 ) -> list[Path]:
     """Writes both figures, the returns behind them and a summary, and lists the files.
 
     By default there are 10 runs of 1,500 episodes, or with `quick` 2 of 300. Run n has seed n, for its problem too.
-    The agents have the paper's settings, or with `defaults` their own.
+    The agents have the paper's settings, or with `defaults` their own. `options` are those of `Runner`.
     """
     seeds = range(arguments.whole("runs", (2 if quick else 10) if runs is None else runs, 1))
     length = arguments.whole("episodes", (300 if quick else 1_500) if episodes is None else episodes, 1)
-    folder = writable_folder(directory)
+    outputs = ["ablation.png", "ablation.csv", "transfer.png", "transfer.csv", "summary.csv"]
+    runner = Runner(directory, [f"first-order {length} {defaults} {seed}" for seed in seeds], outputs, **options)
     _compile()
     cases = [(domain, seed, length, {} if defaults else PAPER) for domain in DOMAINS for seed in seeds]
-    outcomes = repeat(_run, cases, jobs, "first-order runs", progress)
+    outcomes = runner.repeat(_run, cases, "first-order runs")
     ablation: dict[str, dict[str, list[Run]]] = {domain.large: {} for domain in DOMAINS}
     transfer = copy.deepcopy(ablation)
     for (domain, *_), pair in zip(cases, outcomes, strict=True):
         for figure, found in zip((ablation, transfer), pair, strict=True):
             for label, run in found.items():
-                figure[domain.large].setdefault(label, []).append(run)
-    figures = {"ablation": ablation, "transfer": transfer}
+                figure[domain.large].setdefault(label, []).append(Run(*run))
+    figures, folder = {"ablation": ablation, "transfer": transfer}, runner.results_folder()
     written = [path for name, figure in figures.items() for path in _write_figure(folder, name, figure, length)]
     return [*written, _write_summary(folder / "summary.csv", figures, length)]
 

@@ -18,8 +18,8 @@ from relrl.agents.model_based import ModelBasedAgent
 from relrl.agents.pac import BebAgent, GoAgent, MbieAgent, RmaxAgent
 from relrl.bundled import cell_coordinates
 from relrl.experiments.plots import plot_curves
-from relrl.experiments.repeats import repeat
-from relrl.experiments.reports import writable_folder, write_csv
+from relrl.experiments.reports import write_csv
+from relrl.experiments.runner import Runner
 from relrl.experiments.runs import train
 from relrl.planning.planner import Potential
 from relrl.planning.solution import solve
@@ -89,25 +89,25 @@ def reproduce(
     *,
     runs: int | None = None,
     episodes: int | None = None,
-    jobs: int | None = None,
-    progress: bool | None = None,
+    **options: Any,
 ) -> list[Path]:
     """Writes the figures, each with both mazes, the curves behind them, the tuning and a summary, and lists the files.
 
     By default there are 10 runs, with seeds from 0, and β and m_B are tuned on the next two seeds. With `quick` there
-    are 2 runs of 100 episodes, at the paper's β and m_B.
+    are 2 runs of 100 episodes, at the paper's β and m_B. `options` are those of `Runner`.
     """
     count = arguments.whole("runs", (2 if quick else 10) if runs is None else runs, 2)
     episodes = 100 if quick and episodes is None else episodes
     lengths = _EPISODES if episodes is None else dict.fromkeys(_EPISODES, arguments.whole("episodes", episodes, 1))
-    folder = writable_folder(directory)
+    outputs = [*(f"{name}.png" for name in _FIGURES), "curves.csv", "tuning.csv", "summary.csv"]
+    runner = Runner(directory, [f"pac-mdp {lengths} {quick} {count}"], outputs, **options)
     optima = {maze: solve(_maze(maze)).value for maze in lengths}
     _run("maze-25", Method("Rmax"), _Tuning(), 0, 1)  # Compiles once, rather than in each worker.
     curves = list(itertools.product(lengths, dict.fromkeys(x for _, each in _FIGURES.values() for x in each)))
 
     def play(cases: Sequence[tuple[str, Method, _Tuning]], seeds: range, title: str) -> list[np.ndarray]:
         each = [(*case, seed, lengths[case[0]]) for case in cases for seed in seeds]
-        found = repeat(_run, each, jobs, title, progress)
+        found = runner.repeat(_run, each, title)
         return [np.array(found[start : start + len(seeds)]) for start in range(0, len(found), len(seeds))]
 
     trials = [] if quick else [(maze, method, tuning) for maze, method in curves for tuning in _grid(method)]
@@ -121,6 +121,7 @@ def reproduce(
         (maze, x.label, *given, round(optima[maze] * lengths[maze] - score))
         for (maze, x, given), score in scores.items()
     )
+    folder = runner.results_folder()
     return [
         *(_write_figure(folder, name, returns, optima) for name in _FIGURES),
         write_csv(folder / "curves.csv", ["maze", "method", "rho", "episode", "score", "sem"], _curves(returns)),

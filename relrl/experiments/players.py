@@ -37,15 +37,22 @@ def player_for(policy: PolicyLike, task: Task) -> Player:
     raise _unknown(policy)
 
 
-def chooser_for(policy: PolicyLike, task: Task, chance: np.random.Generator) -> Callable[[State, int], ActionLike]:
+def chooser_for(
+    policy: PolicyLike, task: Task, horizon: int, chance: np.random.Generator
+) -> Callable[[State, int], ActionLike]:
     """The policy for one episode, as a function of the state and the number of steps taken."""
     if isinstance(policy, type):
         raise _unknown(policy)
     if hasattr(policy, "begin_episode"):
         policy.begin_episode(task, chance, False)
     if act := getattr(policy, "act", None):
-        is_timed = "step" in inspect.signature(act).parameters
-        return lambda state, step: act(task, state, step=step) if is_timed else act(task, state)
+        wanted = inspect.signature(act).parameters
+
+        def choose(state: State, step: int) -> ActionLike:
+            clock = {"step": step, "steps_left": horizon - step}
+            return act(task, state, **{name: value for name, value in clock.items() if name in wanted})
+
+        return choose
     if policy in ("random", "noop"):
         return lambda state, _: task.random_action(state, chance) if policy == "random" else NOOP
     if callable(policy):

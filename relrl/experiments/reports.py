@@ -6,9 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from relrl.outputs import replacing, writable_folder
-
-__all__ = ["writable_folder", "write_csv"]
+from relrl.outputs import replacing
 
 _FORMULA = re.compile(r"[=+\-@\t\r](?![\d.]+(e[-+]?\d+)?$)")
 

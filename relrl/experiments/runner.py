@@ -12,6 +12,7 @@ from relrl import arguments
 from relrl.errors import InputError
 from relrl.experiments.repeats import JOURNAL_SUFFIX, Outcome, repeat
 from relrl.outputs import PathLike, require_writable, writable_folder, write_text
+from relrl.versions import versions
 
 
 class Runner:
@@ -32,7 +33,8 @@ class Runner:
         progress: bool | None = None,
     ) -> None:
         self._jobs = None if jobs is None else arguments.whole("jobs", jobs, 1)
-        self._marks, self._cluster, self._progress = set(marks), cluster, progress
+        self._marks = {f"{versions()['relrl']} {mark}" for mark in marks}
+        self._cluster, self._progress = cluster, progress
         self._folder = writable_folder(directory)
         self._journal = writable_folder(self._folder / "runs")
         self._index, paths = self._journal / "index.json", [self._folder / name for name in outputs]

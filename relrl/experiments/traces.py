@@ -65,7 +65,7 @@ def simulate(
         script = list(map(task.action, policy))
         choose, length = (lambda _, step: script[step]), min(length, len(script))
     else:
-        choose = chooser_for(policy, task, chance)
+        choose = chooser_for(policy, task, length, chance)
     starts, steps = task.initial_states, list[Step]()
     odds = np.array([start.probability for start in starts])
     _, total, start = starts[chance.choice(len(starts), p=odds / odds.sum())]

@@ -225,3 +225,12 @@ def test_a_run_from_another_agent_resumes_from_its_own_file(answer):
 def test_a_failed_test_does_not_cost_the_training(run):
     code, out, error = run("train", "recon-3", "--agent", "ground", "--episodes", 5, "--test", "recon-6", "--json")
     assert (code, len(json.loads(out)["returns"]), "do not transfer" in error) == (2, 5, True)
+
+
+def test_reproduce_keeps_its_runs_and_its_results(run, answer, monkeypatch):
+    words = ["reproduce", "first-order", "--runs", 1, "--jobs", 1]
+    written = {path: Path(path).read_bytes() for path in answer(*words, "--episodes", 2)}
+    assert "holds other results" in run(*words, "--episodes", 3)[2]
+    Path("first-order/summary.csv").unlink()
+    monkeypatch.setattr("relrl.experiments.first_order.evaluate", None)
+    assert {path: Path(path).read_bytes() for path in answer(*words, "--episodes", 2)} == written

@@ -9,7 +9,7 @@ from relrl.experiments.first_order import reproduce
 
 def test_the_files_hold_the_runs_of_every_configuration(tmp_path):
     written = reproduce(tmp_path / "new", runs=1, episodes=4, jobs=1)
-    assert sorted(written) == sorted((tmp_path / "new").iterdir())
+    assert sorted(written) == sorted((tmp_path / "new").glob("*.*"))
     assert {x.name for x in written} == {"ablation.png", "ablation.csv", "transfer.png", "transfer.csv", "summary.csv"}
     ablation, transfer, summary = (
         list(csv.reader((tmp_path / "new" / f"{name}.csv").read_text().splitlines()))[1:]

@@ -19,7 +19,7 @@ def test_the_reproduction_tunes_each_bonus_and_writes_every_figure(tmp_path, mon
     monkeypatch.setattr(pac_mdp, "_EPISODES", {"maze-25-open": 2})
     monkeypatch.setattr(pac_mdp, "_BETAS", {"MBIE-EB": {5: (0.1, 0.4)}})
     written = pac_mdp.reproduce(tmp_path, runs=2, jobs=1)
-    assert sorted(written) == sorted(tmp_path.iterdir())
+    assert sorted(written) == sorted(tmp_path.glob("*.*"))
     assert all((tmp_path / f"figure-{n}.png").read_bytes().startswith(b"\x89PNG") for n in range(2, 8))
     summary = {row["method"]: row for row in rows(tmp_path / "summary.csv")}
     tried = {

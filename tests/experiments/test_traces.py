@@ -41,3 +41,12 @@ def test_tasks_and_states_are_tables_in_a_notebook():
     task = relrl.loads(COURIER)
     assert "<td>Drive(town, town)</td><td>action</td>" in task._repr_html_()
     assert "<td>at</td><td>at(Ayr)</td>" in task.initial_state._repr_html_()
+
+
+def test_a_policy_that_asks_is_told_the_steps_left():
+    class Last:
+        def act(self, task, state, steps_left):
+            return "go" if steps_left == 1 else "noop"
+
+    trace = relrl.simulate(rddl(flags("lit") + buttons("go"), "lit' = go;"), Last(), horizon=3)
+    assert [str(step.action) for step in trace.steps] == ["noop", "noop", "go"]
