@@ -30,6 +30,8 @@ from relrl.simulation.state import State
 from relrl.simulation.stepping import World
 from relrl.simulation.task import Task, require_task
 
+_UNTRAINED = "the agent has no policy yet. Train it first, with relrl.train."
+
 
 class PolicyAgent(BatchAgent):
     """A small network over relational concepts that scores each action. It acts on any instance of its domain.
@@ -64,7 +66,8 @@ class PolicyAgent(BatchAgent):
         return {sort_name(x): list(names) for x, names in self._lexicon.concepts.items()} if self._lexicon else {}
 
     def prepare(self, tasks: Sequence[Task]) -> None:
-        if self._lexicon is None:
+        if self._team is None:
+            self._forget_tasks()
             for task in tasks:
                 require_discrete_mdp(task)
                 require_same(declarations(tasks[0]), (), task)
@@ -132,15 +135,14 @@ class PolicyAgent(BatchAgent):
 
     def _members(self) -> np.ndarray:
         if self._team is None:
-            raise PreconditionError("the agent has no policy yet. Train it first, with relrl.train.")
+            raise PreconditionError(_UNTRAINED)
         return self._team.members
 
     def _view(self, task: Task) -> tuple[Network, Actor]:
         require_task(task)
         if self._lexicon is None:
-            self._members()
+            raise PreconditionError(_UNTRAINED)
         if task not in self._views:
-            assert self._lexicon
             require_same(self._domain, (), task)
             network = Network(task, self._lexicon)
             if self._team:

@@ -46,6 +46,10 @@ class Learner:
         tables = np.zeros((problems, times)), np.zeros((problems, times)), np.zeros((problems, 2))
         return cls(recipe, weights, np.zeros_like(weights), *tables)
 
+    def fits(self, problems: int, times: int) -> bool:
+        """Whether its statistics suit a syllabus. Those from another version's file may not."""
+        return self.baselines.shape == self.visits.shape == (problems, times) and self.squares.shape == (problems, 2)
+
     def lesson(self, problem: int, original: int, verdict: int, timed: bool, progress: float) -> Lesson:
         """A varied problem with little at stake borrows its original's unit, lest its noise be scaled up."""
         recipe, (spread, unit) = self.recipe, np.sqrt(self.squares[problem]).tolist()

@@ -57,6 +57,8 @@ class Team:
         return stacked([self.learners[number].weights for number in numbers])
 
     def practise(self, practice: Practice, random: np.random.Generator, progress: float, most: int | None) -> Episodes:
+        shape = len(practice.problems), practice.times
+        self.learners = [x if x.fits(*shape) else Learner.new(x.recipe, x.weights, *shape) for x in self.learners]
         if progress >= _HEAT and len(self.learners) > _FINALISTS:
             scores = self._scores(practice, [[number] for number in range(len(self.learners))])
             self.learners = [self.learners[number] for number in np.argsort(-scores, kind="stable")[:_FINALISTS]]

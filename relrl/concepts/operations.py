@@ -16,7 +16,7 @@ from relrl.simulation.lanes import LANES, add_to, any_greater, filled, if_greate
 (
     READ,  # cells `source` to `other` take their numbers from the probe's frame, cut off at ±`number`
     PICK,  # cells `source` to `other` take theirs from other blocks, for every node
-    QUANTIFY,  # four blocks: whether some neighbour has each property, whether all do, how many (up to `other`), what share
+    QUANTIFY,  # four blocks: whether some neighbour has each property, all do, how many (up to `other`), what share
     DISTANCE,  # minus the number of steps to the nearest node with each property
     SLACK,  # the share of the time left that the distance spares
     MIX,  # adds the source times the matrix at `other`
