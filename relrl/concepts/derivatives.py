@@ -7,7 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from relrl.concepts import operations as ops
-from relrl.concepts.operations import Circuit, best_neighbour, edge_range, magnitude, neighbour, product
+from relrl.concepts.operations import (
+    Circuit,
+    add_products,
+    best_neighbour,
+    edge_range,
+    magnitude,
+    neighbour,
+    swept_node,
+)
 from relrl.simulation.jit import index, inline, kernel
 from relrl.simulation.lanes import LANES, add_to, any_greater, filled, if_greater, load, store
 
@@ -49,8 +57,8 @@ def _mix(rows: np.ndarray, op: Any, tape: Tape) -> None:
         add_to(tape.gradient, op.other + lane + 1, second)
         add_to(tape.gradient, op.other + lane + 2, third)
         add_to(tape.gradient, op.other + lane + 3, fourth)
-    for node in range(op.nodes if op.source >= tape.first_row else 0):
-        add_to(tape.slopes, op.source + node, product(tape.slopes, op.out + node, tape.transposed, op.other))
+    if op.source >= tape.first_row:
+        add_products(tape.slopes, op.source, op.out, op.nodes, tape.transposed, op.other)
 
 
 @inline
@@ -92,7 +100,7 @@ def _paths(circuit: Circuit, op: Any, slopes: np.ndarray) -> None:
     for sweep in range(op.nodes + 1):
         moved = False
         for turn in range(op.nodes):
-            node = turn if sweep & 1 else op.nodes - 1 - turn
+            node = swept_node(circuit, op, sweep, turn)
             slope = load(slopes, op.out + node)
             if not any_greater(magnitude(slope), 0.0):
                 continue

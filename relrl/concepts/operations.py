@@ -30,7 +30,7 @@ from relrl.simulation.lanes import LANES, add_to, any_greater, filled, if_greate
 OPERATION = np.dtype(
     [(name, "i4") for name in ("kind", "out", "source", "other", "nodes", "edges")] + [("number", "f4")]
 )
-"""Node n's neighbours are the edges from `starts[edges + n]` to `starts[edges + n + 1]`."""
+"""Node n's neighbours are the edges from `starts[edges + n]` to `starts[edges + n + 1]`. Paths' order follows."""
 EDGE = np.dtype([("node", "u4"), ("guard", "u4")])
 CELL = np.dtype([("out", "u4"), ("source", "u4"), ("scale", "f4")])
 
@@ -53,12 +53,10 @@ class Circuit(NamedTuple):
 
 @entry
 def run(circuit: Circuit, first: int, stop: int, weights: np.ndarray) -> None:
-    rows = circuit.rows
     for number in range(first, stop):
         op = circuit.operations[number]
         if op.kind == MIX:
-            for node in range(op.nodes):
-                add_to(rows, op.out + node, product(rows, op.source + node, weights, op.other))
+            add_products(circuit.rows, op.out, op.source, op.nodes, weights, op.other)
         elif op.kind == READ:
             _read(circuit, op)
         elif op.kind == PICK:
@@ -78,6 +76,29 @@ def product(rows: np.ndarray, row: int, matrices: np.ndarray, matrix: int) -> An
         even += rows[index(row), lane] * load(matrices, matrix + lane)
         odd += rows[index(row), lane + 1] * load(matrices, matrix + lane + 1)
     return even + odd
+
+
+@inline
+def add_products(rows: np.ndarray, out: int, source: int, nodes: int, matrices: np.ndarray, matrix: int) -> None:
+    """Four nodes at a time share each row of the matrix that is loaded."""
+    for node in range(0, nodes - 3, 4):
+        first = second = third = fourth = filled(0.0)
+        for lane in range(LANES):
+            weights, row = load(matrices, matrix + lane), source + node
+            first, second = first + rows[index(row), lane] * weights, second + rows[index(row + 1), lane] * weights
+            third, fourth = third + rows[index(row + 2), lane] * weights, fourth + rows[index(row + 3), lane] * weights
+        add_to(rows, out + node, first)
+        add_to(rows, out + node + 1, second)
+        add_to(rows, out + node + 2, third)
+        add_to(rows, out + node + 3, fourth)
+    for node in range(nodes - nodes % 4, nodes):
+        add_to(rows, out + node, product(rows, source + node, matrices, matrix))
+
+
+@inline
+def swept_node(circuit: Circuit, op: Any, sweep: int, turn: int) -> int:
+    """Sweeps go up and down an order in which neighbours are close, so that few are needed."""
+    return circuit.starts[index(op.edges + op.nodes + 1 + (turn if sweep & 1 else op.nodes - 1 - turn))]
 
 
 @inline
@@ -150,7 +171,7 @@ def _aggregate(circuit: Circuit, op: Any) -> None:
 
 @inline
 def _find_paths(circuit: Circuit, op: Any) -> None:
-    """Bellman and Ford's relaxation in every lane at once, sweeping up and down the nodes in turn."""
+    """Bellman and Ford's relaxation in every lane at once."""
     rows = circuit.rows
     for node in range(op.nodes):
         gain = load(rows, op.source + node)
@@ -158,7 +179,7 @@ def _find_paths(circuit: Circuit, op: Any) -> None:
     for sweep in range(op.nodes):
         improved = False
         for turn in range(op.nodes):
-            node = turn if sweep & 1 else op.nodes - 1 - turn
+            node = swept_node(circuit, op, sweep, turn)
             cost = filled(1.0) if op.kind == DISTANCE else magnitude(load(rows, op.other + node)) + _LEAST_COST
             offer, known = best_neighbour(circuit, op, node) - cost, load(rows, op.out + node)
             improved |= any_greater(offer, known)

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from relrl.concepts import operations as ops
 from relrl.concepts.graph import Edges
@@ -47,6 +49,9 @@ class Wiring:
         if edges:
             self._starts += (len(self._edges) + np.searchsorted(edges.starts, np.arange(out.nodes + 1))).tolist()
             self._edges += zip(edges.ends.tolist(), edges.guards.tolist(), strict=True)
+        if edges and kind in (ops.DISTANCE, ops.PATHS) and out.nodes:
+            graph = csr_array((np.ones(len(edges.ends)), (edges.starts, edges.ends)), (out.nodes, out.nodes))
+            self._starts += reverse_cuthill_mckee(graph).tolist()
         return out
 
     def copy(self, kind: int, out: Block, cells: Iterable[tuple[int, int, float]], bound: float = np.inf) -> Block:
