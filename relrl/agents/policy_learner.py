@@ -23,7 +23,7 @@ class Recipe(NamedTuple):
     entropy: float = 0.4
     floor: float = 0.1
     rate: float = 0.005
-    decay: float = 0.05
+    decay: float = 0.1
     sparsity: float = 0.04
     shortened: float = 0.7
     varied: float = 0.6

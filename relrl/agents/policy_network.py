@@ -63,6 +63,7 @@ class Network:
             critic.row,
             wiring.rows,
             self.graph.probe.touched,
+            self.graph.probe.stalls,
         )
         self.verdicts = [self.directory.vector(f"critic {number}", 0.01) for number in range(CRITICS)]
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from relrl.agents.joint_choice import IDLE
 from relrl.agents.softmax import Choice, list_parts
 from relrl.concepts.derivatives import Tape, run_back
 from relrl.concepts.operations import Circuit, product, run
@@ -32,6 +33,7 @@ SIGNAL = np.dtype(
 """It is the difference of two of the probe's words. The weights for a fall come after those for a rise."""
 LINK = np.dtype([("out", "i4"), ("source", "i4"), ("weights", "i4"), ("strength", "f4")])
 _NO_SOURCE = -1
+_STALLING = 100.0
 _FAINTEST = 1e-4
 
 
@@ -46,6 +48,7 @@ class Places(NamedTuple):
     critic_row: int
     part_rows: int
     touched: int
+    stalls: int
 
 
 class Actor(NamedTuple):
@@ -85,6 +88,8 @@ def score(actor: Actor, weights: np.ndarray, criticise: bool) -> None:
     for place in range(choice.offered[0]):
         part, row = choice.offered[place + 1], load(circuit.rows, places.part_rows + place)
         choice.menu.values[part] = total(if_greater(row, 0.0, row, 0.0) * _reader(actor.parts[part], weights))
+    # Where practice finds no hope, all actions look alike. A greedy policy that picked this one would wait for ever.
+    choice.menu.values[IDLE] -= _STALLING * actor.probe.values[places.stalls]
 
 
 @inline

@@ -21,7 +21,7 @@ RECIPES = (
     Recipe(),
     Recipe(lam=0.7, entropy=0.6, floor=0.05),
     Recipe(gamma=0.97, lam=0.85, entropy=0.3),
-    Recipe(gamma=0.98, lam=0.7, floor=0.05, rate=0.008, sparsity=0.1),
+    Recipe(gamma=0.98, lam=0.7, floor=0.05, rate=0.008, decay=0.15, sparsity=0.1),
 )
 _HEAT, _FINALISTS = 0.3, 3
 """After this share of the budget, only so many learners go on."""

@@ -65,7 +65,7 @@ class Probe:
         self.time_left, self.touched = self._reserve(1), self._reserve(nodes)
         self.zero, self.one = self._word(self._terms.false), self._word(self._terms.true)
         meanings = Meanings(task)
-        self.goals = meanings.goals
+        self.goals, self.stalls = meanings.goals, self._word(meanings.forecaster.stalls())
         self.words: dict[Symbol, dict[tuple[str, ...], int]] = {
             symbol: {objects: self._word(term) for objects, term in meanings.of(symbol).items()}
             for symbol in language.symbols

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from relrl.errors import LimitError
-from relrl.grounding.cpf_dynamics import CpfDynamics
+from relrl.grounding.cpf_dynamics import CpfDynamics, chance
 from relrl.grounding.expectations import Expectations
 from relrl.grounding.ground_task import GroundTask
 from relrl.grounding.instructions import REWARD
 from relrl.grounding.terms import Term
+from relrl.grounding.usefulness import differs
 from relrl.model.atoms import Action, GroundAtom
 
 
@@ -55,6 +56,19 @@ class Forecaster:
         touched = dict.fromkeys([*self._readers[fluent.leaf], reward])
         return self._forecast({target: cpfs.under_action(self._values[target], settings) for target in touched})
 
+    def stalls(self) -> Term:
+        """A condition under which the no-op changes nothing and earns the least that any step can.
+
+        Any other action is then at least as good, since it leaves one more step at the end, which earns no less.
+        """
+        terms, cpfs, model = self._terms, self._task.cpfs, self._task.model
+        if not cpfs or model.concurrency != 1 or model.selectors or cpfs.reward.low > 0:
+            return terms.false
+        idle = {target: cpfs.under_noop(value) for target, value in self._values.items()}
+        pairs = [(idle.pop(terms.word(REWARD)), terms.constant(cpfs.reward.low))]
+        pairs += [(chance(terms, x) if target.op == "bit" else x, self._present[target]) for target, x in idle.items()]
+        return self._expectations.mean(terms.negate(terms.any(differs(terms, *pair) for pair in pairs)))
+
     def _flattened(self, cpfs: CpfDynamics) -> dict[Term, Term]:
         """Each cpf and the reward, with the next values that they read written out."""
         if cpfs.looped:
@@ -84,21 +98,21 @@ class Forecaster:
                 moves[target].append((1.0, move))
         return self._forecast({x: terms.sum([(1.0, self._present.get(x, terms.false)), *moves[x]]) for x in moves})
 
-    def _moves(self, statement: Term, chance: Term) -> Iterator[tuple[Term, Term]]:
+    def _moves(self, statement: Term, odds: Term) -> Iterator[tuple[Term, Term]]:
         """How far each assignment and increase is expected to move its target."""
         terms = self._terms
         match statement.op, statement.args:
             case "do", parts:
                 for part in parts:
-                    yield from self._moves(part, chance)
+                    yield from self._moves(part, odds)
             case "one of", branches:
                 for probability, branch in zip(statement.data, branches, strict=True):
-                    yield from self._moves(branch, terms.sum([(probability, chance)]))
+                    yield from self._moves(branch, terms.sum([(probability, odds)]))
             case "when", (condition, then, otherwise):
-                yield from self._moves(then, terms.product([chance, condition]))
-                yield from self._moves(otherwise, terms.product([chance, terms.negate(condition)]))
+                yield from self._moves(then, terms.product([odds, condition]))
+                yield from self._moves(otherwise, terms.product([odds, terms.negate(condition)]))
             case "increase", (amount,):
-                yield statement.data, terms.product([chance, amount])
+                yield statement.data, terms.product([odds, amount])
             case "assign", (value,):
                 target = statement.data[0]
-                yield target, terms.product([chance, terms.sum([(1.0, value), (-1.0, self._present[target])])])
+                yield target, terms.product([odds, terms.sum([(1.0, value), (-1.0, self._present[target])])])

@@ -1,10 +1,11 @@
-"""Other problems over the same objects, so that a few small instances teach more than their own layouts."""
+"""Other problems like a given one, so that a few small instances teach more than their own layouts."""
 
 from __future__ import annotations
 
 import dataclasses
+import itertools
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from relrl.model.declarations import Kind, Model
 from relrl.model.expressions import Value
 
 _AS_A_WHOLE, _SHUFFLED, _THINNED = 0.25, 0.6, 0.4
-_FEWEST_TO_THIN, _GAPS = 3, 0.15
+_FEWEST_TO_THIN, _GAPS, _MOST_ENDS = 3, 0.15, 10
 
 _Facts = Mapping[tuple[str, ...], Value]
 
@@ -38,6 +39,40 @@ def varied(model: Model, others: Sequence[Model], random: np.random.Generator) -
         elif name in facts and fluent.kind is Kind.STATIC and random.random() < _SHUFFLED:
             facts[name] = {objects: value for objects, value in facts[name].items() if random.random() > _GAPS}
     return dataclasses.replace(model, facts=facts)
+
+
+def doubled(model: Model, random: np.random.Generator) -> Model:
+    """Two copies of the problem end to end, along one static relation among objects of a type, if it has ends.
+
+    An object that leads nowhere becomes the copy of one that nothing leads to. Where a fluent has a single fact, the
+    initial state's stays in the first copy, and a static one, such as a goal, moves to the second unless it marks
+    the start.
+    """
+    joints = list(_joints(model))
+    if not joints:
+        return model
+    kind, last, first = joints[int(random.integers(len(joints)))]
+    twin = {name: last if name == first else f"{name}-twin" for name in model.types[kind]}
+    types = {
+        name: tuple(dict.fromkeys([*objects, *(twin[x] for x in objects if x in twin)]))
+        for name, objects in model.types.items()
+    }
+    facts = {}
+    for name, given in model.facts.items():
+        moves = model.fluents[name].kind is Kind.STATIC and not any(first in objects for objects in given)
+        facts[name] = (
+            {**_renamed(given, twin), **given} if len(given) > 1 else _renamed(given, twin) if moves else given
+        )
+    return dataclasses.replace(model, types=types, facts=facts)
+
+
+def _joints(model: Model) -> Iterator[tuple[str, str, str]]:
+    for fluent in model.fluents_of(Kind.STATIC):
+        if len(fluent.types) == 2 and fluent.types[0] == fluent.types[1] not in model.enums:
+            pairs = [pair for pair, value in model.facts.get(fluent.name, {}).items() if value and pair[0] != pair[1]]
+            starts, ends = (dict.fromkeys(pair[side] for pair in pairs) for side in (0, 1))
+            lasts, firsts = [x for x in ends if x not in starts], [x for x in starts if x not in ends]
+            yield from itertools.product(fluent.types[:1], lasts[:_MOST_ENDS], firsts[:_MOST_ENDS])
 
 
 def _renaming(model: Model, random: np.random.Generator) -> dict[str, str]:

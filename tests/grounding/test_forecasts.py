@@ -51,3 +51,18 @@ def test_forecasts_are_the_means_of_the_exact_successors(make):
             assert worth(task, forecast.reward, state) == pytest.approx(sum(p * reward for p, reward, _ in outcomes))
         following = task.sample(state, task.random_action(state, random), random)[0]
         state = task.initial_state if task.is_terminal(following) else following
+
+
+@pytest.mark.parametrize(
+    ("cpf", "reward", "stalls"),
+    [
+        ("on | push", "on - 1", [1, 0]),
+        ("on | push", "on - 1 - push", [0, 0]),
+        ("on | push | Normal(0, 1) > 3", "on - 1", [0, 0]),
+        ("on | push", "on + 1", [0, 0]),
+    ],
+)
+def test_waiting_stalls_only_where_nothing_can_change_and_nothing_pays_less(cpf, reward, stalls):
+    task = rddl(flags("on") + buttons("push"), f"on' = {cpf};", reward=reward)
+    term = Forecaster(task.ground).stalls()
+    assert [worth(task, term, task.initial_state.replace({"on": on})) for on in (False, True)] == stalls
