@@ -15,7 +15,7 @@ from relrl.simulation.jit import entry, inline
 from relrl.simulation.stepping import World
 from relrl.simulation.task import Task
 
-_EXPANDED, _CHOICES, _EDGES = range(3)
+_EXPANDED, _CHOICES, _EDGES, _OUTCOMES = range(4)
 _SLICE = 50_000
 
 
@@ -56,9 +56,10 @@ def explore(task: Task, horizon: int | None, discount: float) -> Graph:
             engine.check(world)
             check_states(graph.table, f"Solving '{task.name}'")
             limits.TRANSITIONS.check(graph.counts[_CHOICES] + graph.counts[_EDGES], f"Solving '{task.name}'")
+            limits.LISTED_OUTCOMES.check(graph.counts[_OUTCOMES], f"Solving '{task.name}'")
         layers.append(int(graph.table.size[0]))
     graph = _with_room(graph)
-    (expanded, choices, edges), states = graph.counts, layers[-1]
+    (expanded, choices, edges, _), states = graph.counts, layers[-1]
     graph.first_choice[expanded : states + 1] = choices
     mdp = Mdp(
         graph.first_choice[: states + 1],
@@ -75,7 +76,7 @@ def _start(task: Task) -> _Growing:
     table = table_with_room(new_table(task.ground.layout.width), len(task.initial_states))
     kinds = (np.int32, bool, np.int32, np.int32, np.int32, float, np.int32, float)
     arrays = [np.zeros(FIRST_CAPACITY, kind) for kind in kinds]
-    graph = _Growing._make([table, *arrays, np.zeros(3, np.int64)])
+    graph = _Growing._make([table, *arrays, np.zeros(4, np.int64)])
     for start in task.initial_states:
         graph = _with_room(graph)
         graph.goals[intern(graph.table, task.words(start.state).copy(), 0)] = task.is_goal(start.state)
@@ -83,7 +84,7 @@ def _start(task: Task) -> _Growing:
 
 
 def _with_room(graph: _Growing) -> _Growing:
-    table, (_, choices, edges) = table_with_room(graph.table, 2), graph.counts
+    table, (_, choices, edges, _) = table_with_room(graph.table, 2), graph.counts
     return _Growing._make(
         [
             table,
@@ -126,6 +127,7 @@ def _is_full(graph: _Growing) -> bool:
 def _add_outcome(world: World, graph: _Growing, choice: int) -> None:
     words, values = world.machine.words, world.machine.values
     target = intern(graph.table, words, ops.STATE + world.width)
+    graph.counts[_OUTCOMES] += 1
     graph.goals[target] = words[ops.ENDING] != 0
     if graph.last_edge[target] <= graph.first_edge[choice]:
         graph.targets[graph.counts[_EDGES]] = target

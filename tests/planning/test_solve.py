@@ -119,6 +119,13 @@ def test_too_many_states_are_refused(monkeypatch):
         relrl.solve(counter, horizon=math.inf)
 
 
+def test_too_many_outcomes_are_refused_though_they_merge(monkeypatch):
+    monkeypatch.setenv("RELRL_MAX_LISTED_OUTCOMES", "100")
+    lucky = rddl(declare("state-fluent", "bool", "false", "won") + buttons("bet"), "won' = Binomial(8, 0.5) > 4;")
+    with pytest.raises(relrl.LimitError, match="RELRL_MAX_LISTED_OUTCOMES"):
+        relrl.solve(lucky)
+
+
 @pytest.mark.parametrize(
     ("given", "message"),
     [({"objective": "goals"}, "Did you mean 'goal'"), ({"horizon": 0}, "horizon"), ({"discount": 2}, "discount")],
