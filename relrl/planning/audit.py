@@ -89,7 +89,9 @@ class _Game:
         self.size, self._rules = int(belief.table.size[0]), belief.rules[0]
         self._choices = belief.network.choices[: belief.agenda["choices"][0]]
         self._edges = belief.network.edges[1 : belief.agenda["edges"][0]]
-        self._open = np.flatnonzero(~self._choices["barred"])
+        barred, owners = self._choices["barred"], self._choices["state"]
+        # Until it gets there, the agent expects to go on from a dead end that hidden preconditions make.
+        self._open = np.flatnonzero(~barred | ~np.isin(owners, owners[~barred]))
         self._owners = self._choices["state"][self._open]
         self._first_choice = np.searchsorted(self._owners, np.arange(self.size + 1)).astype(np.int32)
         self._truth = self._rows("reward_sum", "count")

@@ -60,3 +60,10 @@ def test_a_free_cycle_that_hides_the_goal_is_found_out():
     mdp = {("s0", "a"): (0, {"s1": 0.75, "goal": 0.25}), ("s1", "a"): (0, {"s0": 1})}
     found = relrl.audit(as_task(mdp, goal_reward=1), "fsa").counterexample
     assert (found.value, found.optimal) == pytest.approx((0, 1))
+
+
+def test_a_dead_end_that_a_hidden_precondition_makes_is_underrated():
+    task = relrl.loads("""(define (domain door) (:predicates (open) (out))
+        (:action leave :precondition (open) :effect (and (out) (decrease (reward) 9))))
+      (define (problem shut) (:domain door) (:goal (out)))""")
+    assert relrl.audit(task, "ao", ["open"]).counterexample[1:] == (-9, 0, ())
