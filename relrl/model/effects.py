@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from relrl.model.expressions import Atom, Expression, Parameter
@@ -54,6 +54,8 @@ class OneOf:
 
     probabilities: tuple[float, ...]
     effects: tuple[Effect, ...]
+    has_remainder: bool = field(default=False, compare=False)
+    """Whether the last branch is not in the file, and takes the probability that the others leave."""
 
 
 Effect: TypeAlias = Assign | Increase | Reward | Together | When | ForEach | OneOf

@@ -87,7 +87,7 @@ class EffectChecker:
             probabilities.append(1 - total)
             effects.append(NOTHING)
         scale = max(total, Fraction(1))
-        return OneOf(tuple(float(probability / scale) for probability in probabilities), tuple(effects))
+        return OneOf(tuple(float(probability / scale) for probability in probabilities), tuple(effects), total < 1)
 
 
 def _total(probabilities: Sequence[Fraction]) -> Fraction:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, cast
 from relrl.errors import InputError
 from relrl.grounding.instructions import MOST_BRANCHES
 from relrl.model.declarations import Cpf, Fluent, Kind, Model
-from relrl.model.effects import NOTHING, Effect, ForEach, OneOf, Together, When
+from relrl.model.effects import Effect, ForEach, OneOf, Together, When
 from relrl.model.expressions import (
     Aggregation,
     Atom,
@@ -106,7 +106,7 @@ class _Labeller:
                 kept = self._kept[effect]
                 if len(kept) == 1:
                     return self._effect(owner, effects[kept[0]], scope, tests)
-                point = Point(owner, tuple(kept), len(effects) - (effects[-1] == NOTHING))
+                point = Point(owner, tuple(kept), len(effects) - effect.has_remainder)
                 branch = self._branch(point, _ANY, scope)
                 cases = [(effects[place], (*tests, apply("==", branch, n))) for n, place in enumerate(kept)]
                 return Together(tuple(self._effect(owner, part, scope, inner) for part, inner in cases))
