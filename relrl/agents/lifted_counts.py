@@ -159,4 +159,5 @@ def import_label(belief: Belief, draw: np.ndarray, branches: np.ndarray) -> None
         changed |= belief.network.branches[label, branch].due != branches[branch].due
         belief.network.branches[label, branch] = branches[branch]
     if changed:
+        belief.agenda[0].has_news = True
         _alert_users(belief, label)

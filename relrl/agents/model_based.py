@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import inspect
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, Self
 
@@ -14,13 +14,15 @@ import numpy as np
 from relrl import arguments
 from relrl.agents import pac_loop
 from relrl.agents.protocol import Agent
-from relrl.errors import InputError
+from relrl.errors import Error, InputError
 from relrl.grounding import instructions as ops
 from relrl.model.atoms import Action
 from relrl.planning.belief import NONE
+from relrl.planning.countdown import counts_down, value_in_time
 from relrl.planning.guide import Guide, guide_for
 from relrl.planning.knowledge_settings import KnowledgeSettings
-from relrl.planning.planner import Planner, Potential
+from relrl.planning.planner import Planner
+from relrl.planning.potentials import Potential, PotentialTable
 from relrl.planning.regrowth import MisfitError, regrow
 from relrl.planning.saved_belief import Saved, check_belief, saved_belief
 from relrl.simulation.episodes import Log
@@ -61,14 +63,23 @@ class ModelBasedAgent(Agent):
         return {name: _plain(given[name]) for name in inspect.signature(type(self)).parameters}
 
     def snapshot(self) -> dict[str, Any]:
+        settings = self.settings()
         if self._potential is not None:
-            raise InputError("an agent with a potential cannot be saved, since the potential is a Python function.")
-        return {"settings": self.settings(), "models": [*map(saved_belief, self._planners.values()), *self._dormant]}
+            settings["potential"] = PotentialTable.of(self._potential, self._possible_states()).snapshot()
+        return {"settings": settings, "models": [*map(saved_belief, self._planners.values()), *self._dormant]}
+
+    def _possible_states(self) -> Iterator[State]:
+        for planner in self._planners.values():
+            with suppress(Error):  # What was never met may be faulty, or have too many outcomes to list.
+                yield from planner.guide.possible_steps().states
 
     @classmethod
     def restored(cls, snapshot: dict[str, Any]) -> Self:
+        settings = dict(snapshot["settings"])
+        if settings.get("potential") is not None:
+            settings["potential"] = PotentialTable.restored(settings["potential"])
         try:
-            agent = cls(**snapshot["settings"])
+            agent = cls(**settings)
         except InputError as error:
             raise ValueError(error.message) from None
         agent._dormant = list(snapshot["models"])
@@ -80,6 +91,7 @@ class ModelBasedAgent(Agent):
         guide = guide_for(task, self._knowledge.model, self._knowledge.hidden)
         if guide.digest not in self._planners:
             self._planners[guide.digest] = self._woken(task, guide) or self._new_planner(task, guide)
+        self._planners[guide.digest].guide = guide
         return self._planners[guide.digest]
 
     def _woken(self, task: Task, guide: Guide) -> Planner | None:
@@ -126,19 +138,20 @@ class ModelBasedAgent(Agent):
         planner = self.planner(task).scratch_copy()
         return Player(planner.guide.truth, lambda world, log: planner.run(pac_loop.play, world, log, False, 0.0))
 
-    def q_values(self, task: Task, state: State) -> dict[Action, float]:
-        planner = self.planner(task)
-        places = _consider(planner, state)
+    def q_values(self, task: Task, state: State, step: int = 0) -> dict[Action, float]:
+        """`step` counts from 0, and matters only within a horizon."""
+        planner, left = self.planner(task), _steps_left(task, step)
+        places = _choices(planner, _consider(planner, state, left))
+        if counts_down(planner.belief):
+            return {action: value_in_time(planner.belief, place, left) for action, place in places.items()}
         return {action: _q_value(planner, place) for action, place in places.items()}
 
-    def act(self, task: Task, state: State) -> Action:
+    def act(self, task: Task, state: State, step: int = 0) -> Action:
         """One of the best actions, and never one that only ties with them because it changes nothing."""
         planner = self.planner(task)
-        for action, place in _consider(planner, state).items():
-            network = planner.belief.network
-            if network.states["best"][network.choices["state"][place]] == place:
-                return action
-        return super().act(task, state)
+        if (best := _consider(planner, state, _steps_left(task, step))) == NONE:
+            return super().act(task, state)
+        return planner.guide.actions[planner.belief.network.choices["action"][best]]
 
     def observe(self, task: Task, state: State, action: ActionLike, reward: float, next_state: State) -> None:
         """An action that provably does no better than the no-op teaches nothing."""
@@ -146,7 +159,7 @@ class ModelBasedAgent(Agent):
         truth, action = planner.guide.truth, task.action(action)
         successor = planner.guide.knowledge.words(next_state).copy()
         truth.route(planner.guide.knowledge.words(state), action)
-        if (place := _consider(planner, state).get(action)) is not None:
+        if (place := _choices(planner, _consider(planner, state, 1)).get(action)) is not None:
             pac_loop.observe(planner.belief, place, reward, successor, planner.guide.ends(successor))
 
 
@@ -156,16 +169,29 @@ def _plain(value: Any) -> Any:
     return list(map(_plain, value)) if isinstance(value, tuple | list) else value
 
 
-def _consider(planner: Planner, state: State) -> dict[Action, int]:
-    """Plans from the state, and gives the place of each of its choices."""
-    guide, number = planner.guide, NONE
+def _steps_left(task: Task, step: int) -> int:
+    step = arguments.whole("step", step)
+    return min(max((task.horizon or 1) - step, 1), 2**62)
+
+
+def _consider(planner: Planner, state: State, left: int) -> int:
+    """Plans from the state, and gives the place of its best choice, or NONE if the episode has ended."""
+    guide, best = planner.guide, NONE
     if guide.ends(guide.knowledge.words(state)):
-        return {}
+        return NONE
     world = guide.truth.world
     world.machine.words[ops.RANDOM] = planner.belief.agenda["epoch"][0]
-    while number == NONE:
-        number = planner.run(pac_loop.consider, world)
-    found, choices = planner.belief.network.states[number], planner.belief.network.choices
+    while best == NONE:
+        best = planner.run(pac_loop.consider, world, left)
+    return best
+
+
+def _choices(planner: Planner, best: int) -> dict[Action, int]:
+    """The place of each choice in the state whose best is given."""
+    if best == NONE:
+        return {}
+    guide, choices = planner.guide, planner.belief.network.choices
+    found = planner.belief.network.states[choices["state"][best]]
     places = range(found["first_choice"], found["first_choice"] + found["choices"])
     return {guide.actions[choices["action"][place]]: place for place in places if not choices["barred"][place]}
 

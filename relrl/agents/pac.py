@@ -15,7 +15,7 @@ from relrl.errors import InputError
 from relrl.planning.belief import BEST_OUTCOME, INTERVAL, PRIOR, SHAPED, UNINFORMED
 from relrl.planning.estimates import BEB_BONUS, MBIE_BONUS
 from relrl.planning.knowledge_settings import Bounds, KnowledgeSettings, knowledge_settings
-from relrl.planning.planner import Potential
+from relrl.planning.potentials import Potential
 
 _DEFAULT_M = 5
 _NEVER = 2**31 - 1

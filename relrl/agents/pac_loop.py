@@ -7,6 +7,7 @@ import numpy as np
 from relrl.agents.lifted_counts import learn_lifted
 from relrl.grounding import instructions as ops
 from relrl.planning.belief import NONE, Belief, Network
+from relrl.planning.countdown import best_in_time, counts_down
 from relrl.planning.estimates import adopt_estimate
 from relrl.planning.expansion import observed_edge, state_number
 from relrl.planning.guide import Bridge
@@ -32,6 +33,9 @@ def play(
         choice = decide(world, knowledge, bridge, belief)
         if choice == NONE:
             return
+        if counts_down(belief):
+            left = min(log.horizon - log.steps[log.cursor[episodes.EPISODE]], belief.rules[0].horizon)
+            choice = best_in_time(belief, choice, left, episodes.is_first_step(log))
         if epsilon and uniform(words) < epsilon * (1 - log.cursor[episodes.EPISODE] / len(log.returns)):
             choice = _random_choice(belief.network, belief.network.choices[choice].state, words)
         reward = _take(world, log, place_action(world, bridge, belief.network.choices[choice].action))
@@ -40,10 +44,10 @@ def play(
 
 
 @entry
-def consider(world: World, knowledge: World, bridge: Bridge, belief: Belief) -> int:
-    """Plans from the world's state. Gives its number, or NONE if there is more to do."""
+def consider(world: World, knowledge: World, bridge: Bridge, belief: Belief, left: int) -> int:
+    """Plans from the world's state. Gives the best choice with `left` steps to go, or NONE if there is more to do."""
     choice = decide(world, knowledge, bridge, belief)
-    return NONE if choice == NONE else belief.network.choices[choice].state
+    return best_in_time(belief, choice, left, True) if choice != NONE and counts_down(belief) else choice
 
 
 @entry
@@ -67,7 +71,7 @@ def _learn(belief: Belief, number: int, reward: float, words: np.ndarray, start:
         return
     edge = observed_edge(network, agenda, number, state_number(belief, words, start, ends), reward)
     is_news = network.edges[edge].count == 0 or (choice.known and choice.reward == 0 and reward != 0)
-    network.edges[edge].count += 1
+    network.edges[edge].count, agenda.has_news = network.edges[edge].count + 1, True
     choice.visits, choice.samples, choice.reward_sum = choice.visits + 1, choice.samples + 1, choice.reward_sum + reward
     # A lifted agent turns to a choice's own counts only where sharing has stalled.
     relies_on_counts = (not rules.lifted or learn_lifted(belief, choice, edge)) and choice.visits >= rules.m

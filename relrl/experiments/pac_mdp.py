@@ -21,7 +21,7 @@ from relrl.experiments.plots import plot_curves
 from relrl.experiments.reports import write_csv
 from relrl.experiments.runner import Runner
 from relrl.experiments.runs import train
-from relrl.planning.planner import Potential
+from relrl.planning.potentials import Potential
 from relrl.planning.solution import solve
 from relrl.reasoning.loading import load
 from relrl.simulation.state import State

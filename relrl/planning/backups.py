@@ -46,7 +46,8 @@ def _rate(network: Network, rules: Any, choice: Any, own_value: float) -> tuple[
             value = _repeated(rules, best.reward, 1.0) if stays else value
             return min(max(value, rules.floor), rules.ceiling), False, stays
     total, staying = choice.reward - rules.toll, 0.0
-    unseen = rules.ceiling if rules.optimism == UNINFORMED else rules.floor
+    windfall = min(rules.most_per_step + rules.most_at_goal, rules.ceiling)
+    unseen = windfall if rules.optimism == UNINFORMED else rules.floor
     idle, may_idle, number = choice.reward == 0, False, choice.first_edge
     while number:
         edge = network.edges[number]

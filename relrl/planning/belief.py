@@ -40,14 +40,15 @@ LABEL = _record("", "point branches first_use stamp", "hidden")
 BRANCH = _record("low high doubt", "trials hits due", whole="i8")
 RULES = _record(
     "discount floor ceiling toll least_cost tolerance relative slack lure "
-    "rho pseudo_count beta surprise hidden_surprise",
-    "optimism bonus m m_b lookahead",
+    "rho pseudo_count beta surprise hidden_surprise own_discount most_per_step most_at_goal",
+    "optimism bonus m m_b lookahead horizon most_entries",
     "all_outcomes update lifted may_idle has_potential",
     whole="i8",
 )
 AGENDA = _record(
     wholes="choices edges nodes expanded rated first_queued last_queued fallen patience tips expanding depth "
-    "eager next_eager effort epoch stamp work",
+    "eager next_eager effort epoch stamp work next_listed swept",
+    flags="has_news",
     whole="i8",
 )
 """How much of each array is in use, and where the planner stopped."""
@@ -66,7 +67,8 @@ class Network(NamedTuple):
 class Belief(NamedTuple):
     """`branches` has a row for each of the `labels`, which starts as its point's row of `point_branches`.
 
-    `goal` is two masks over a state: the atoms that the goal wants false, and those that it wants true.
+    `goal` is two masks over a state: the atoms that the goal wants false, and those that it wants true. `stages` belong
+    to the countdown, whose last sweep covered the agenda's `swept` states.
     """
 
     network: Network
@@ -80,6 +82,7 @@ class Belief(NamedTuple):
     walk: np.ndarray
     path: np.ndarray
     goal: np.ndarray
+    stages: np.ndarray
 
 
 @inline

@@ -5,14 +5,18 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from relrl.errors import Error
 from relrl.grounding import instructions as ops
 from relrl.grounding.headroom import building_graphs
 from relrl.model.declarations import Model
+from relrl.planning.possible_steps import PossibleSteps, possible_steps
 from relrl.planning.value_range import reward_range
 from relrl.reasoning.goal_atoms import goal_atoms
 from relrl.reasoning.knowledge import hidden_predicates, knowledge_reach
@@ -35,6 +39,7 @@ class Guide:
     """`knowledge` has neither probabilities nor hidden facts. `truth` simulates the task, with the same states."""
 
     def __init__(self, task: Task, method: str | None, hidden: tuple[str, ...]) -> None:
+        self._model, self._method, self._hidden = task.model, method, hidden
         model, self.points = labelled_model(task.model, method, hidden)
         # FSA foresees less than can happen, but must be able to hold any state that the agent finds itself in.
         self.knowledge = Task(model, knowledge_reach(task.model, model, hidden) if method == "fsa" else None)
@@ -47,11 +52,24 @@ class Guide:
         self.bridge, self.goal = self._bridge(), _goal_masks(self.knowledge)
         program = self.engine.program
         self.problem = {"domain": task.domain, "name": task.name, "digest": _facts_digest(task.model)}
-        problem = json.dumps(self.problem).encode()
-        self.digest = hashlib.sha256(
-            b"".join([problem, program.code.instructions.tobytes(), program.frame.tobytes()])
-        ).hexdigest()
-        """The same for a task that is loaded again."""
+        names = json.dumps([self.problem, self.knowledge.ground.layout.state.atoms, [x.name for x in self.actions]])
+        arrays = (*program.code, *program.gate, program.frame)
+        self.digest = hashlib.sha256(b"".join([names.encode(), *(x.tobytes() for x in arrays)])).hexdigest()
+        """The same for tasks of which the agent is told the same."""
+
+    def possible_steps(self, depth: int | None = None) -> PossibleSteps:
+        """All that might happen, even under FSA."""
+        is_partial = self._method == "fsa"
+        task = Task(labelled_model(self._model, "ao", self._hidden)[0]) if is_partial else self.knowledge
+        return possible_steps(task, depth)
+
+    @cached_property
+    def listed_rewards(self) -> tuple[float, float]:
+        """For a reward that reads a number, whose range the files do not give."""
+        with suppress(Error):
+            if (steps := self.possible_steps(self._model.horizon)).is_complete:
+                return min(steps.rewards, default=0), max(steps.rewards, default=0)
+        return self.rewards
 
     def ends(self, state: np.ndarray) -> bool:
         """Takes up a state in the truth's own world, and tells whether the episode ends there."""

@@ -3,31 +3,35 @@
 from __future__ import annotations
 
 import copy
+import math
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from relrl import arguments, limits
+from relrl import limits
 from relrl.planning import belief as records
 from relrl.planning.belief import NONE, Belief, Network, belief_with_room
+from relrl.planning.countdown import most_entries
 from relrl.planning.guide import Guide
 from relrl.planning.knowledge_settings import KnowledgeSettings, branch_bounds
+from relrl.planning.potentials import Potential, potential_of
 from relrl.planning.revision import PATIENCE
 from relrl.planning.tables import FIRST_CAPACITY, check_states, new_table
 from relrl.planning.value_range import value_range
 from relrl.planning.walk import new_walk
-from relrl.simulation.state import State
 from relrl.simulation.stepping import World
 from relrl.simulation.task import Task
 
-Potential: TypeAlias = Callable[[State], float]
 _SLICE = 1_000_000
 _TRANSITION_BYTES = 20
 
 
 class Planner:
-    """`rules` are values for the fields of `belief.RULES`, beyond those that the task and the settings decide."""
+    """`rules` are values for the fields of `belief.RULES`, beyond those that the task and the settings decide.
+
+    The `guide` may be swapped for another with the same digest, whose true probabilities may differ.
+    """
 
     def __init__(
         self,
@@ -39,14 +43,20 @@ class Planner:
         least_probability: float = 0,
     ) -> None:
         self.guide, self._potential = guide, potential
-        self.knowledge = guide.engine.new_world()
-        values = value_range(task, guide.rewards, settings.gamma, settings.vmax)
+        self._engine, self.knowledge = guide.engine, guide.engine.new_world()
+        rewards = guide.listed_rewards if guide.rewards[1] == math.inf and settings.vmax is None else guide.rewards
+        values = value_range(task, rewards, settings.gamma, settings.vmax)
         derived = {
             "rho": settings.rho,
             "all_outcomes": settings.model == "ao",
             "may_idle": values.toll > 0 > values.floor,
             "has_potential": potential is not None,
+            "own_discount": task.discount,
+            "most_per_step": max(rewards[1], 0),
+            "most_at_goal": max(task.model.goal_reward, 0),
         }
+        if task.horizon and settings.gamma is None and potential is None and most_entries(task.horizon):
+            derived |= {"horizon": task.horizon, "most_entries": most_entries(task.horizon)}
         bounds = branch_bounds(guide.points, settings.bounds, least_probability)
         self.belief = self._new_belief({**values._asdict(), **derived, **rules}, bounds)
 
@@ -60,7 +70,8 @@ class Planner:
         agenda = _filled(records.AGENDA, {"edges": 1, "nodes": 1, "epoch": 1, "patience": PATIENCE, **lists})
         tables = new_table(self.knowledge.width), new_table(2)
         labels, path = np.zeros(FIRST_CAPACITY, records.LABEL), np.zeros(len(self.knowledge.machine.trail), np.int64)
-        kept = _filled(records.RULES, rules), agenda, new_walk(), path, self.guide.goal
+        stages = np.zeros([int(rules.get(name, 0)) for name in ("horizon", "most_entries")])
+        kept = _filled(records.RULES, rules), agenda, new_walk(), path, self.guide.goal, stages
         return Belief(network, *tables, labels, points, bounds, *kept)
 
     def run(self, kernel: Callable[..., Any], world: World, *more: Any) -> Any:
@@ -70,28 +81,29 @@ class Planner:
         check_states(belief.table, subject)
         used = sum(agenda[name] * getattr(belief.network, name).itemsize for name in ("choices", "edges", "nodes"))
         limits.TRANSITIONS.check(used / _TRANSITION_BYTES, subject)
-        self._rate_new_states()
+        self.rate_new_states()
         agenda["work"] = _SLICE
         result = kernel(world, self.knowledge, self.guide.bridge, belief, *more)
-        self.guide.engine.check(self.knowledge)
+        self._engine.check(self.knowledge)
         self.guide.truth.check(world)
         return result
 
-    def _rate_new_states(self) -> None:
+    def rate_new_states(self) -> None:
         belief, agenda = self.belief, self.belief.agenda[0]
         if self._potential is None:
             return
         for number in range(agenda["rated"], belief.table.size[0]):
             state = belief.network.states[number]
             if state["choices"] or not state["expanded"]:
-                potential = self._potential(self.guide.knowledge.state(belief.table.rows[number]))
-                state["value"] = state["potential"] = arguments.number("a state's potential", potential, -1e300, 1e300)
+                potential = potential_of(self._potential, self.guide.knowledge.state(belief.table.rows[number]))
+                if potential is not None:
+                    state["value"] = state["potential"] = potential
             agenda["rated"] = number + 1
 
     def scratch_copy(self) -> Planner:
         """One to look ahead in, so that this one's later learning does not depend on it."""
         other = copy.copy(self)
-        other.belief, other.knowledge = copy.deepcopy(self.belief), self.guide.engine.new_world()
+        other.belief, other.knowledge = copy.deepcopy(self.belief), self._engine.new_world()
         other.knowledge.offered[:] = self.knowledge.offered
         other.knowledge.machine.words[:] = self.knowledge.machine.words
         other.knowledge.machine.trail[:] = self.knowledge.machine.trail

@@ -80,6 +80,7 @@ def _seed(planner: Planner, rows: np.ndarray, saved: Saved) -> None:
         names_objects = not all(guide.points[point].general for point in set(labels[:, 0]))
         _require(not names_objects or saved["objects"] == guide.knowledge.ground.layout.objects)
     belief = planner.belief = belief_with_room(belief._replace(table=table_of(rows), label_table=table_of(labels)))
+    belief.agenda["rated"] = len(rows)
     if len(labels):
         belief.labels[: len(labels)] = belief.points[labels[:, 0]]
         belief.network.branches[: len(labels)] = branches
@@ -146,7 +147,7 @@ def _lay_states(belief: Belief, saved: Saved, places: np.ndarray) -> None:
         states[name] = columns[name]
     states["best"] = np.append(places, NONE)[columns["best"]]
     states["choices"][columns["terminal"]] = 0
-    states["potential"] = np.where(columns["terminal"], 0, belief.rules["ceiling"])
+    states["potential"] = columns.get("potential", np.where(columns["terminal"], 0, belief.rules["ceiling"]))
     states["searched"] = columns["searched"] * (saved["revisions"] % 2**31)
     states["queued"] = np.isin(np.arange(len(states)), queue)
     states["next_queued"][queue] = np.append(queue, NONE)[1:]

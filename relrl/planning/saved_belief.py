@@ -30,6 +30,7 @@ _MOST = 2**31 - 1
 
 def saved_belief(planner: Planner) -> Saved:
     """A state whose expansion was interrupted is saved as if that had not begun."""
+    planner.rate_new_states()
     guide, belief = planner.guide, planner.belief
     network, agenda = belief.network, belief.agenda[0]
     states, edges = network.states[: belief.table.size[0]], network.edges[1 : agenda["edges"]]
@@ -38,6 +39,8 @@ def saved_belief(planner: Planner) -> Saved:
     saved: Saved = {name: {x: records[name][x].copy() for x in columns} for name, columns in COLUMNS.items()}
     saved["states"]["terminal"] = states["expanded"] & (states["choices"] == 0)
     saved["states"]["searched"] = states["searched"] == agenda["epoch"] % 2**31
+    if belief.rules["has_potential"]:
+        saved["states"]["potential"] = states["potential"].copy()
     return {
         "problem": guide.problem,
         "actions": [str(action) for action in guide.actions],
@@ -99,7 +102,8 @@ def check_belief(saved: Mapping[str, Any]) -> None:
     _require(all(isinstance(saved["problem"][name], str) for name in ("domain", "name", "digest")), "problem")
     _require(isinstance(saved["revisions"], int) and 0 < saved["revisions"] < 2**62, "revisions")
     states, choices, edges = (saved[name] for name in COLUMNS)
-    size = _check_columns(states, {**COLUMNS["states"], "terminal": "b", "searched": "b"})
+    shaping = {"potential": "f"} if "potential" in states else {}
+    size = _check_columns(states, {**COLUMNS["states"], "terminal": "b", "searched": "b", **shaping})
     count = _check_columns(choices, COLUMNS["choices"])
     _check_columns(edges, COLUMNS["edges"])
     _check_array(saved, "truths", "u", (size, -(-len(saved["atoms"]) // 8)), 0, 255)

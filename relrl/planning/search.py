@@ -10,6 +10,7 @@ import numpy as np
 
 from relrl.grounding import instructions as ops
 from relrl.planning.belief import NONE, Belief, Network, has_room
+from relrl.planning.countdown import counts_down
 from relrl.planning.expansion import expand, state_number
 from relrl.planning.guide import Bridge
 from relrl.planning.revision import enqueue, revise
@@ -63,12 +64,15 @@ def _is_settled(network: Network, rules: Any, agenda: Any, number: int) -> bool:
 def catch_up(knowledge: World, belief: Belief) -> bool:
     """Does the expansions and then the revision on the agenda. Tells whether they are done."""
     agenda, states = belief.agenda[0], belief.network.states
-    while agenda.expanding != NONE or agenda.tips != NONE or agenda.eager:
+    while agenda.expanding != NONE or agenda.tips != NONE or agenda.eager or _lists_more(belief):
         if agenda.expanding != NONE:
             if not expand(knowledge, belief):
                 return False
         elif agenda.tips != NONE:
             agenda.expanding, agenda.tips = agenda.tips, states[agenda.tips].next_searched
+        elif _lists_more(belief):
+            agenda.expanding = NONE if states[agenda.next_listed].expanded else agenda.next_listed
+            agenda.next_listed += 1
         elif agenda.next_eager < belief.table.size[0] and _may_look_ahead(belief):
             agenda.expanding = NONE if states[agenda.next_eager].expanded else agenda.next_eager
             agenda.eager, agenda.next_eager = agenda.eager - 1, agenda.next_eager + 1
@@ -79,6 +83,12 @@ def catch_up(knowledge: World, belief: Belief) -> bool:
     if agenda.first_queued != NONE:
         revise(belief.network, belief.rules[0], agenda)
     return agenda.work > 0 and has_room(belief)
+
+
+@inline
+def _lists_more(belief: Belief) -> bool:
+    """The countdown may go where the discounted policy would not, so it has every state expanded."""
+    return counts_down(belief) and belief.agenda[0].next_listed < belief.table.size[0] and _may_look_ahead(belief)
 
 
 @inline
@@ -102,7 +112,7 @@ def bar_inapplicable(world: World, bridge: Bridge, network: Network, agenda: Any
     for place in range(state.first_choice, state.first_choice + state.choices):
         choice = network.choices[place]
         choice.barred = not stepping.is_offered(world, place_action(world, bridge, choice.action))
-    state.visited = True
+    state.visited = agenda.has_news = True
     enqueue(network.states, agenda, number)
 
 

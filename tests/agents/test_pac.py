@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import relrl
-from tests.inputs import SHARED, buttons, flags, needs_shared, rddl
+from tests.inputs import SHARED, buttons, declare, flags, needs_shared, rddl
 from tests.pac_agents import AGENTS, WALL, maze
 from tests.small_mdps import (
     COIN,
@@ -182,6 +182,51 @@ def test_an_rddl_task_with_positive_rewards_is_learnt(agent):
     relrl.train(agent := agent(), task, 500)
     assert agent.vmax(task) == pytest.approx(3 * 20)
     assert relrl.evaluate(agent, task, 1_000).mean > 0.97 * relrl.solve(task).value
+
+
+def walk_and_cash(prize, horizon):
+    """Cashing in pays 6, or the prize after eight steps of walking."""
+    return rddl(
+        declare("state-fluent", "int", "0", "n") + flags("done") + buttons("walk", "cash"),
+        "n' = min[8, n + walk]; done' = done | cash;",
+        f"(cash ^ ~done) * (if (n == 8) then {prize} else 6)",
+        horizon=horizon,
+    )
+
+
+@pytest.mark.parametrize(("prize", "horizon", "best"), [(10, 9, 10), (100, 8, 6)])
+@pytest.mark.parametrize("agent", [lambda: relrl.RmaxAgent(None, m=1), relrl.RmaxAgent, relrl.LiftedRmaxAgent])
+def test_a_prize_is_taken_if_and_only_if_it_is_within_the_horizon(agent, prize, horizon, best):
+    relrl.train(agent := agent(), task := walk_and_cash(prize, horizon), 100)
+    assert relrl.evaluate(agent, task).mean == max(agent.q_values(task, task.initial_state).values()) == best
+    assert str(agent.act(task, task.initial_state, step=horizon - 1)) == "cash"
+
+
+def test_vmax_follows_from_the_values_that_a_number_can_take():
+    number = declare("state-fluent", "int", "0", "n")
+    task = rddl(number + buttons("grow"), "n' = min[3, n + grow * Bernoulli(0.25)];", "n", horizon=10)
+    assert [relrl.RmaxAgent(model).vmax(task) for model in ("ao", "fsa", None)] == pytest.approx([30] * 3)
+
+
+def test_a_small_reward_does_not_lose_to_the_hope_of_unseen_outcomes():
+    mdp = {("s0", "a"): (2, {"goal": 1}), ("s0", "b"): (1, {"goal": 1})}
+    relrl.train(agent := relrl.RmaxAgent(None), task := as_task(mdp), 20)
+    assert q_values(agent, task) == pytest.approx({"a": 2, "b": 1})
+
+
+def test_a_namesake_with_other_probabilities_is_played_by_its_own():
+    relrl.train(agent := relrl.RmaxAgent(), as_task(COIN), 10)
+    unlikely = as_task({("s0", "toss"): (-1, {"goal": 0.1, "s0": 0.9})})
+    assert relrl.evaluate(agent, unlikely, 2_000).mean == pytest.approx(-10, rel=0.1)
+    assert relrl.train(agent, unlikely, 2_000).mean == pytest.approx(-10, rel=0.1)
+
+
+@pytest.mark.parametrize(("rest", "value"), [("0.5 (and)", -1 / 0.6), ("", -1 / 0.9)])
+def test_bounds_apply_to_an_empty_branch_only_if_it_is_declared(rest, value):
+    task = relrl.loads(f"""(define (domain coin) (:predicates (won))
+        (:action toss :effect (and (decrease (reward) 1) (probabilistic 0.5 (won) {rest}))))
+      (define (problem one) (:domain coin) (:goal (won)))""")
+    assert [*relrl.RmaxAgent(bounds=(0.4, 0.9)).q_values(task, task.initial_state).values()] == pytest.approx([value])
 
 
 def test_a_hidden_precondition_is_discovered_on_arrival():

@@ -76,7 +76,7 @@ def test_a_snapshot_in_the_middle_of_planning_is_usable(task, monkeypatch):
     agent = AGENTS["interval"]()
     planner, world = agent.planner(task), agent.planner(task).guide.truth.world
     planner.guide.ends(task.words(task.initial_state))
-    planner.run(relrl.agents.pac_loop.consider, world)
+    planner.run(relrl.agents.pac_loop.consider, world, 1)
     assert planner.belief.agenda["expanding"] >= 0
     values = [sorted(x.q_values(task, task.initial_state).values()) for x in (twin(agent), agent)]
     assert values[0] == pytest.approx(values[1], rel=0.02)
@@ -96,9 +96,25 @@ def test_an_agent_survives_a_file(task, tmp_path):
     )
 
 
-def test_a_potential_is_refused():
-    with pytest.raises(relrl.InputError, match="Python function"):
-        relrl.RmaxAgent(potential=len).snapshot()
+def distance(state):
+    (position,) = state
+    return sum(relrl.bundled.cell_coordinates(position.arguments[0])) - 12
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("model", [None, "ao", "fsa"])
+def test_a_potential_is_saved_as_its_values_even_for_states_not_yet_met(model, task, tmp_path):
+    relrl.train(agent := relrl.RmaxAgent(model, hidden=["wall"], potential=distance), task, 1, horizon=4)
+    twin(agent).save(tmp_path / "agent")
+    other = relrl.load_agent(tmp_path / "agent")
+    np.testing.assert_array_equal(*(relrl.train(x, task, 40, seed=1).returns for x in (agent, other)))
+    np.testing.assert_equal(agent.snapshot(), other.snapshot())
+
+
+def test_a_state_that_the_saved_potential_lacks_starts_at_vmax():
+    agent = relrl.RmaxAgent(None, potential=lambda state: -2)
+    with pytest.warns(UserWarning, match="does not cover"):
+        assert q_values(twin(agent), as_task(COIN)) == {"toss": 0}
 
 
 @pytest.mark.parametrize(
