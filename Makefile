@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint
 
 demo: .venv/installed
-	$(BIN)/relrl train recon-3 --test recon-6
+	$(BIN)/relrl train recon-3:1 recon-3:2 recon-3:3 --agent policy --episodes 20000 --test recon-6 --beside first-order
 
 # numba checks no array bounds unless it is told to.
 test: .venv/installed-test

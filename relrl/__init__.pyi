@@ -7,7 +7,7 @@ from .agents.pac import BebAgent as BebAgent
 from .agents.pac import GoAgent as GoAgent
 from .agents.pac import MbieAgent as MbieAgent
 from .agents.pac import RmaxAgent as RmaxAgent
-from .agents.policy_gradient import PolicyAgent as PolicyAgent
+from .agents.policy.agent import PolicyAgent as PolicyAgent
 from .agents.protocol import Agent as Agent
 from .agents.protocol import BatchAgent as BatchAgent
 from .agents.saving import load_agent as load_agent

@@ -39,6 +39,10 @@ def train(
         list[str] | None,
         Option(metavar="TASK", help="A task's name, or a problem or its file, to test on. Repeatable."),
     ] = None,
+    beside: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Another agent to train by its defaults, and to test. Repeatable."),
+    ] = None,
     test_episodes: Annotated[int, Option(min=0, help="Episodes of each test.")] = 200,
     save: Annotated[Path | None, Option(metavar="FILE", help="Save the agent here, after Ctrl-C too.")] = None,
     start: Annotated[Path | None, Option("--from", metavar="FILE", help="Start from a saved agent.")] = None,
@@ -64,6 +68,7 @@ def train(
     if resume and not start:
         raise InputError("--resume needs the saved agent, as --save or as --from.")
     learner = _learner(agent, settings_from(settings or ()), start, resume, users_agents(code), seed or 0)
+    rivals = {name: _learner(name, {}, None, False, users_agents(code), seed or 0) for name in beside or ()}
     _check_outputs(learner, save, overwrite or (resume and start == save), plot, overwrite)
     if seed is None:
         seed = learner.last_run.seed if resume and learner.last_run else 0
@@ -84,14 +89,16 @@ def train(
     result = {"task": ", ".join(task.name for task in tasks), "seed": seed, "saved": save and str(save)}
     horizon = learner.last_run.horizon if resume else horizon
     tests = (tests or {task.name: task for task in tasks}) if test_episodes else {}
-    _conclude(as_json, result, history, learner, tests, test_episodes, seed=seed, horizon=horizon)
+    for rival in rivals.values():
+        relrl.train(rival, tasks, seed=seed, horizon=horizon)
+    _conclude(as_json, result, history, {"agent": learner, **rivals}, tests, test_episodes, seed=seed, horizon=horizon)
 
 
 def _conclude(
     as_json: bool,
     result: dict[str, Any],
     history: relrl.Result,
-    learner: Any,
+    agents: Mapping[str, Any],
     tests: Mapping[str, relrl.Task],
     episodes: int,
     **options: Any,
@@ -101,7 +108,7 @@ def _conclude(
     parts = [f"Trained on {result['task']} for {count:,} episodes. The last tenth returned {history.final:.4g}."]
     try:
         for name, task in tests.items():
-            found[name] = scores({"agent": learner}, task, episodes, **options)
+            found[name] = scores(agents, task, episodes, **options)
             parts += ["", score_table(name, task, episodes, found[name])]
     finally:
         curves = {"returns": history.returns.tolist(), "steps": history.steps.tolist()}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import re
 from collections.abc import Sequence
 
 from relrl import arguments, bundled
@@ -28,7 +29,8 @@ def load(
 
     `problem` picks one of several in the files. `seed` draws the problem of a bundled task that is randomised. Files
     that hold no domain take that of `domain_from`: another task's files, or its bundled name.
-    Where rddlrepository is installed, `"SysAdmin_MDP_ippc2011:5"` is instance 5 of that problem.
+    `"recon-3:4"` is short for seed 4. Where rddlrepository is installed,
+    `"SysAdmin_MDP_ippc2011:5"` is instance 5 of that problem.
     `rules` adds derived predicates, in stratified ASP: the path of a file, or its text.
     """
     return _task(_sources(paths, seed), problem, rules, _sources(domain_from, seed) if domain_from else ())
@@ -57,10 +59,10 @@ def is_name(text: str) -> bool:
 
 
 def _named_sources(name: str, seed: int) -> list[Source]:
-    if name in bundled.TASKS:
-        domain, instance = bundled.TASKS[name](arguments.whole("seed", seed))
-        return [Source(f"<{name} domain>", domain), Source(f"<{name} problem>", instance)]
     domain, _, instance = name.partition(":")
+    if domain in bundled.TASKS and (name == domain or re.fullmatch("[0-9]{1,20}", instance)):
+        texts = bundled.TASKS[domain](int(instance) if instance else arguments.whole("seed", seed))
+        return [Source(f"<{name} domain>", texts[0]), Source(f"<{name} problem>", texts[1])]
     if domain in repository.folders():
         return list(map(read, repository.files(domain, instance or None)))
     hint = suggestion(domain, [*bundled.TASKS, *repository.folders()]) or " 'relrl tasks' lists the names."

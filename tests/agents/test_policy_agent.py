@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import relrl
-from relrl.agents.policy_team import Team
+from relrl.agents.policy.team import Team
 from tests.inputs import archived, buttons, declare, flags, rddl
 
 

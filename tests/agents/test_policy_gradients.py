@@ -5,10 +5,10 @@ import pytest
 from scipy.special import logsumexp
 
 import relrl
-from relrl.agents import policy_loop, policy_scores, softmax
-from relrl.agents.policy_learner import orthogonalised
-from relrl.agents.policy_network import Network
-from relrl.agents.policy_weights import stacked, transposed
+from relrl.agents.policy import loop, scores, softmax
+from relrl.agents.policy.learner import orthogonalised
+from relrl.agents.policy.network import Network
+from relrl.agents.policy.weights import stacked, transposed
 from relrl.concepts.derivatives import Tape
 from relrl.concepts.selection import lexicon_of
 from relrl.simulation.jit import entry
@@ -27,7 +27,7 @@ def in_sight(task, steps=3):
     weights, actor, engine = network.directory.fresh(random), network.new_actor(), network.repertoire.engine
     weights += random.normal(0, 0.05, weights.shape)
     engine.visit(task.words(state))
-    policy_loop.decide(engine.world, actor, stacked([weights]), 9)
+    loop.decide(engine.world, actor, stacked([weights]), 9)
     return network, actor, weights, state
 
 
@@ -47,13 +47,13 @@ def test_the_gradient_agrees_with_central_differences(make):
     choice.usage[offered] = random.normal(size=len(offered))
 
     def objective(table):
-        policy_scores.score(actor, table, True)
+        scores.score(actor, table, True)
         critic = actor.circuit.rows[actor.places.critic_row] @ table[verdict]
         return choice.usage[offered] @ choice.menu.values[offered] + 3 * critic
 
     objective(weights)
     tape = Tape(new_table(len(actor.circuit.rows)), transposed(weights), 0 * weights, actor.places.first_row)
-    policy_scores.add_gradient(actor, weights, tape, verdict, 3.0)
+    scores.add_gradient(actor, weights, tape, verdict, 3.0)
     measured, claimed = [], []
     for rows in network.directory.entries.values():
         direction = np.zeros_like(weights)
@@ -90,13 +90,13 @@ def test_the_softmax_over_joint_actions_is_that_of_their_list(things, is_diagram
     assert bool(world.diagram.nodes) == is_diagram
     rows = network.repertoire.on_offer(task, state)[1]
     choice.menu.values[:], choice.usage[:] = np.random.default_rng(0).normal(size=len(choice.usage)), 0
-    scores, usage, drawn = (
+    sums, usage, drawn = (
         choice.menu.values[rows].sum(axis=1),
         np.zeros_like(choice.usage),
         np.zeros_like(choice.usage),
     )
-    np.add.at(usage, rows, np.exp(scores - logsumexp(scores))[:, None])
-    assert draw_many(world, choice, drawn) == pytest.approx(logsumexp(scores))
+    np.add.at(usage, rows, np.exp(sums - logsumexp(sums))[:, None])
+    assert draw_many(world, choice, drawn) == pytest.approx(logsumexp(sums))
     assert choice.usage == pytest.approx(usage)
     assert drawn == pytest.approx(usage, abs=0.03)
 

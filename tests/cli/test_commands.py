@@ -234,3 +234,10 @@ def test_reproduce_keeps_its_runs_and_its_results(run, answer, monkeypatch):
     Path("first-order/summary.csv").unlink()
     monkeypatch.setattr("relrl.experiments.first_order.evaluate", None)
     assert {path: Path(path).read_bytes() for path in answer(*words, "--episodes", 2)} == written
+
+
+def test_other_agents_can_be_trained_and_tested_beside_the_one(answer):
+    found = answer("train", "courier.pddl", "--episodes", 5, "--beside", "rmax", "--test-episodes", 400)
+    (scores,) = found["tests"].values()
+    assert list(scores) == ["agent", "rmax", "random", "noop"]
+    assert scores["rmax"]["goal_rate"] == pytest.approx((7 / 9) ** 2, abs=0.08)

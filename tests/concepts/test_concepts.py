@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import relrl
-from relrl.agents import policy_loop
-from relrl.agents.policy_network import Network
-from relrl.agents.policy_weights import stacked
+from relrl.agents.policy import loop
+from relrl.agents.policy.network import Network
+from relrl.agents.policy.weights import stacked
 from relrl.concepts import operations
 from relrl.concepts.catalogue import Catalogue
 from relrl.concepts.language import WORLD
@@ -36,7 +36,7 @@ def concept_values(task, sort, name, steps_left=10):
     network = Network(task, lexicon)
     actor = network.new_actor()
     engine.visit(task.words(task.initial_state))
-    policy_loop.decide(engine.world, actor, stacked([network.directory.fresh(np.random.default_rng(0))]), steps_left)
+    loop.decide(engine.world, actor, stacked([network.directory.fresh(np.random.default_rng(0))]), steps_left)
     wiring = Wiring()
     concept = Catalogue(lexicon.language, network.graph, wiring, lexicon.scales, True).concepts(sort)[name]
     block = concept.block()

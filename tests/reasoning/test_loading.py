@@ -16,7 +16,7 @@ def test_files_load_in_any_order_under_any_name_as_windows_saves_them(tmp_path):
 
 def test_the_seed_draws_a_bundled_problem():
     facts = [relrl.load("recon-6", seed=seed).to_facts() for seed in (4, 4, 5)]
-    assert facts[0] == facts[1] != facts[2]
+    assert facts[0] == facts[1] != facts[2] == relrl.load("recon-6:5").to_facts()
 
 
 def test_a_problem_alone_borrows_the_domain_of_another_task(tmp_path):

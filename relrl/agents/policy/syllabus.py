@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relrl.agents.policy_network import Network
+from relrl.agents.policy.network import Network
 from relrl.errors import Error
 from relrl.reasoning.survey import surveyed_states
 from relrl.reasoning.variation import doubled, varied

@@ -11,11 +11,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from relrl.agents import policy_scores
-from relrl.agents.policy_signals import Signals
-from relrl.agents.policy_weights import Directory
+from relrl.agents.policy import scores
+from relrl.agents.policy.signals import Signals
+from relrl.agents.policy.softmax import new_choice
+from relrl.agents.policy.weights import Directory
 from relrl.agents.repertoire import Repertoire
-from relrl.agents.softmax import new_choice
 from relrl.concepts import operations as ops
 from relrl.concepts.catalogue import Catalogue, regret
 from relrl.concepts.graph import Graph
@@ -54,7 +54,7 @@ class Network:
         self.signals = Signals(task, lexicon, self.graph, self.repertoire.parts, self.directory)
         self._tables, self._rows = wiring.tables(), wiring.rows + len(self.repertoire.parts)
         concepts, layers, critic_start = (len(wiring.static) + x for x in (0, first, stop))
-        self._places = policy_scores.Places(
+        self._places = scores.Places(
             concepts,
             layers,
             critic_start,
@@ -67,14 +67,14 @@ class Network:
         )
         self.verdicts = [self.directory.vector(f"critic {number}", 0.01) for number in range(CRITICS)]
 
-    def new_actor(self) -> policy_scores.Actor:
+    def new_actor(self) -> scores.Actor:
         probe, parts = self.graph.probe, len(self.repertoire.parts)
         machine = probe.engine.new_world().machine
         circuit = new_circuit(self._tables, self._rows, machine.values, probe.time_left)
         ops.run(circuit, 0, self._places.concepts, new_table(0))
-        links = np.zeros(int((1 + self.signals.table["count"]).sum()), policy_scores.LINK)
+        links = np.zeros(int((1 + self.signals.table["count"]).sum()), scores.LINK)
         choice = new_choice(self.repertoire.new_menu(), parts, self.repertoire.engine.program.action_count)
-        return policy_scores.Actor(
+        return scores.Actor(
             circuit,
             machine,
             choice,

@@ -6,8 +6,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from relrl.agents import policy_loop
-from relrl.agents.policy_network import Network
+from relrl.agents.policy import loop
+from relrl.agents.policy.network import Network
 from relrl.concepts.derivatives import Tape
 from relrl.grounding.instructions import RANDOM
 from relrl.simulation.episodes import BUDGET, EPISODE, Log, new_log
@@ -24,9 +24,9 @@ class Court:
         self._engine, self._horizon = network.repertoire.engine, horizon
         self._world, self._actor = self._engine.new_world(), network.new_actor()
         self._slopes, self.gradient = new_table(len(self._actor.circuit.rows)), new_table(network.directory.rows)
-        self.tallies = np.zeros(times, policy_loop.TALLY)
-        self._diary = policy_loop.Diary(
-            np.zeros(horizon, policy_loop.DECISION),
+        self.tallies = np.zeros(times, loop.TALLY)
+        self._diary = loop.Diary(
+            np.zeros(horizon, loop.DECISION),
             np.zeros((horizon, self._world.width), np.int64),
             np.zeros((horizon, network.repertoire.width), np.int32),
             self.tallies,
@@ -36,17 +36,15 @@ class Court:
         self._world.machine.words[RANDOM] = random.integers(2**63)
         return new_log(self._engine.program, episodes, self._horizon)
 
-    def practise(
-        self, log: Log, weights: np.ndarray, turned: np.ndarray, lesson: policy_loop.Lesson, quota: int
-    ) -> Log:
+    def practise(self, log: Log, weights: np.ndarray, turned: np.ndarray, lesson: loop.Lesson, quota: int) -> Log:
         self.gradient[:], self.tallies[:] = 0, 0
         tape = Tape(self._slopes, turned, self.gradient, self._actor.places.first_row)
-        policy_loop.practise(self._world, log, self._actor, weights, tape, self._diary, lesson, quota)
+        loop.practise(self._world, log, self._actor, weights, tape, self._diary, lesson, quota)
         return log
 
     def play(self, log: Log, members: np.ndarray) -> Log:
         log.cursor[BUDGET] = len(log.returns) * (self._horizon + 1)
-        policy_loop.play(self._world, log, self._actor, members)
+        loop.play(self._world, log, self._actor, members)
         return log
 
     def results(self, log: Log) -> Episodes:

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from relrl.agents.policy_scores import MOST_NODES, PART, SIGNAL
-from relrl.agents.policy_weights import Directory
+from relrl.agents.policy.scores import MOST_NODES, PART, SIGNAL
+from relrl.agents.policy.weights import Directory
 from relrl.concepts.graph import Graph
 from relrl.concepts.language import Symbol, sort_name
 from relrl.concepts.probe import Change

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from relrl.agents import policy_scores
-from relrl.agents.policy_network import Network, concept_matrix
-from relrl.agents.policy_weights import transposed
+from relrl.agents.policy import scores
+from relrl.agents.policy.network import Network, concept_matrix
+from relrl.agents.policy.weights import transposed
 from relrl.concepts.catalogue import TRUE
 from relrl.concepts.derivatives import Tape
 from relrl.concepts.language import sort_name
@@ -29,7 +29,7 @@ class Reasons:
         return "\n".join([f"{self.action}, because of:" if lines else f"{self.action}, for want of a choice.", *lines])
 
 
-def reasons(network: Network, actor: policy_scores.Actor, members: np.ndarray, action: Action, top: int) -> Reasons:
+def reasons(network: Network, actor: scores.Actor, members: np.ndarray, action: Action, top: int) -> Reasons:
     """The actor has just decided on the action."""
     choice, shares = actor.choice, defaultdict[str, float](float)
     offered, taken = choice.offered[1 : 1 + choice.offered[0]], network.repertoire.row(action)
@@ -39,8 +39,8 @@ def reasons(network: Network, actor: policy_scores.Actor, members: np.ndarray, a
         tape = Tape(
             new_table(len(actor.circuit.rows)), transposed(weights), new_table(len(weights)), actor.places.first_row
         )
-        policy_scores.score(actor, weights, False)
-        policy_scores.add_gradient(actor, weights, tape, network.verdicts[0], 0.0)
+        scores.score(actor, weights, False)
+        scores.add_gradient(actor, weights, tape, network.verdicts[0], 0.0)
         # A row of weights times its gradient is the sum, over the nodes, of its input times that input's slope.
         by_row = network.directory.named((weights * tape.gradient).sum(axis=1) / len(members))
         for sort, names in network.lexicon.concepts.items():

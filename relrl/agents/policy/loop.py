@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relrl.agents.policy_scores import Actor, add_gradient, look, score, value
-from relrl.agents.softmax import best_action, draw_action, is_forced, score_of, weigh
+from relrl.agents.policy.scores import Actor, add_gradient, look, score, value
+from relrl.agents.policy.softmax import best_action, draw_action, is_forced, score_of, weigh
 from relrl.concepts.derivatives import Tape
 from relrl.grounding import instructions as ops
 from relrl.simulation import episodes, stepping

@@ -9,14 +9,14 @@ from typing import Any, Self
 import numpy as np
 
 from relrl import arguments
-from relrl.agents import policy_loop
-from relrl.agents.policy_court import Episodes
-from relrl.agents.policy_explanation import Reasons, reasons
-from relrl.agents.policy_network import Network
-from relrl.agents.policy_practice import LONGEST_EPISODE, Practice
-from relrl.agents.policy_scores import Actor
-from relrl.agents.policy_syllabus import Problem, syllabus
-from relrl.agents.policy_team import Team
+from relrl.agents.policy import loop
+from relrl.agents.policy.court import Episodes
+from relrl.agents.policy.explanation import Reasons, reasons
+from relrl.agents.policy.network import Network
+from relrl.agents.policy.practice import LONGEST_EPISODE, Practice
+from relrl.agents.policy.scores import Actor
+from relrl.agents.policy.syllabus import Problem, syllabus
+from relrl.agents.policy.team import Team
 from relrl.agents.protocol import BatchAgent
 from relrl.concepts.language import sort_name
 from relrl.concepts.selection import Lexicon, lexicon_of
@@ -96,7 +96,7 @@ class PolicyAgent(BatchAgent):
         actor, probe = network.new_actor(), network.graph.probe.engine
 
         def play(world: World, log: Log) -> None:
-            policy_loop.play(world, log, actor, members)
+            loop.play(world, log, actor, members)
             probe.expect(4 * actor.probe.words[CLOCK] / (1 + actor.choice.offered[0]))
 
         return Player(network.repertoire.engine, play)
@@ -131,7 +131,7 @@ class PolicyAgent(BatchAgent):
         if not world.machine.words[CANDIDATES]:
             return network, actor, None
         world.machine.words[RANDOM] = 0  # Ties then fall the same way at every call.
-        return network, actor, policy_loop.decide(world, actor, self._members(), time_left)
+        return network, actor, loop.decide(world, actor, self._members(), time_left)
 
     def _members(self) -> np.ndarray:
         if self._team is None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relrl.agents.policy_loop import Lesson
+from relrl.agents.policy.loop import Lesson
 from relrl.simulation.lanes import LANES
 
 _MOMENTUM, _TRACKING, _WARM_UP = 0.9, 0.03, 20

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from relrl.agents.joint_choice import IDLE
-from relrl.agents.softmax import Choice, list_parts
+from relrl.agents.policy.softmax import Choice, list_parts
 from relrl.concepts.derivatives import Tape, run_back
 from relrl.concepts.operations import Circuit, product, run
 from relrl.concepts.probe import MEASURE, Deduction, deduce

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relrl.agents.policy_court import Court, Episodes
-from relrl.agents.policy_learner import Learner, Recipe
-from relrl.agents.policy_syllabus import Problem
-from relrl.agents.policy_weights import stacked, transposed
+from relrl.agents.policy.court import Court, Episodes
+from relrl.agents.policy.learner import Learner, Recipe
+from relrl.agents.policy.syllabus import Problem
+from relrl.agents.policy.weights import stacked, transposed
 from relrl.errors import Error
 from relrl.simulation.episodes import Log
 

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from relrl.agents.policy_court import Episodes
-from relrl.agents.policy_learner import Learner, Recipe
-from relrl.agents.policy_practice import Practice
-from relrl.agents.policy_weights import Directory, stacked
+from relrl.agents.policy.court import Episodes
+from relrl.agents.policy.learner import Learner, Recipe
+from relrl.agents.policy.practice import Practice
+from relrl.agents.policy.weights import Directory, stacked
 from relrl.errors import InputError
 from relrl.simulation.lanes import LANES
 
