@@ -1,8 +1,11 @@
 """PPDDL's effects, and the initial state, which is written like one."""
 
+import re
 from collections.abc import Sequence
 from fractions import Fraction
+from typing import cast
 
+from relrl.model.atoms import GroundAtom
 from relrl.model.declarations import Facts
 from relrl.model.effects import NOTHING, Assign, Effect, ForEach, Increase, OneOf, Reward, Together, When
 from relrl.model.expressions import FALSE, TRUE, Atom, Constant, Value, apply
@@ -10,6 +13,7 @@ from relrl.parsing.ppddl_expressions import PpddlChecker, fraction
 from relrl.parsing.tree import Node
 
 _SCALINGS = {"scale_up": "*", "scale_down": "/"}
+_WORD = re.compile(r"[^\s()]+")
 _ROUNDING = 1e-9
 _FINEST = 10**30
 
@@ -30,7 +34,9 @@ class EffectChecker:
         pending = list(reversed(entries))
         while pending:
             node = pending.pop()
-            if node.kind == "together":
+            if node.kind == "FACT" and (atom := self._sound_fact(node)):
+                facts.setdefault(atom.name, {})[atom.arguments] = True
+            elif node.kind == "together":
                 pending.extend(reversed(node.children))
             elif node.kind == "probabilistic":
                 draws.append(self.effect(node))
@@ -38,9 +44,22 @@ class EffectChecker:
                 _record(self.effect(node), facts)
         return facts, Together(tuple(draws))
 
+    def _sound_fact(self, node: Node) -> GroundAtom | None:
+        """A short cut past `effect`, which is left to say what is wrong."""
+        vocabulary, (name, *words) = self._checker.vocabulary, node.text[1:-1].split()
+        fluent, objects = vocabulary.fluents.get(name), tuple(map(vocabulary.objects.spelling, words))
+        if fluent is None or fluent.range != "bool" or len(objects) != len(fluent.types):
+            return None
+        for spelling, type_name in zip(objects, fluent.types, strict=True):
+            if spelling is None or type_name not in vocabulary.objects.meanings[spelling]:
+                return None
+        return GroundAtom(fluent.name, cast(tuple[str, ...], objects))
+
     def _effect(self, node: Node) -> Effect:
         checker, parts = self._checker, node.children
         match node.kind:
+            case "FACT":
+                return self._effect(_as_atom(node))
             case "atom":
                 return Assign(self._target(node, "bool"), TRUE)
             case "delete":
@@ -88,6 +107,13 @@ class EffectChecker:
             effects.append(NOTHING)
         scale = max(total, Fraction(1))
         return OneOf(tuple(float(probability / scale) for probability in probabilities), tuple(effects), total < 1)
+
+
+def _as_atom(fact: Node) -> Node:
+    words = _WORD.finditer(fact.source.text, fact.start, fact.end)
+    return Node(
+        "atom", [Node("NAME", [], fact.source, *word.span()) for word in words], fact.source, fact.start, fact.end
+    )
 
 
 def _total(probabilities: Sequence[Fraction]) -> Fraction:

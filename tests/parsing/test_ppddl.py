@@ -1,5 +1,6 @@
 import pytest
 
+from relrl.errors import InputError
 from relrl.model.declarations import Kind
 from relrl.model.effects import NOTHING, Assign, ForEach, Increase, OneOf, Reward, Together, When
 from relrl.model.expressions import FALSE, TRUE, Atom, Constant, Parameter, Variable, apply
@@ -61,6 +62,19 @@ def test_the_initial_state_splits_into_facts_and_draws():
     task = model(ppddl(problem="(:init (and (open a) (= (f) 0)) (not (q)) (= (reward) 0) (probabilistic 1 (p)))"))
     assert task.facts == {"open": {("a",): True}, "f": {(): 0.0}}
     assert task.initial_effect == Together((OneOf((1.0,), (ADD,)),))
+
+
+@pytest.mark.parametrize("fact", ["OPEN A", "open", "open a a", "open z", "opn a", "f", "reward", "not p", "and p q"])
+@pytest.mark.parametrize("around", ["{}", "(probabilistic .5 {})"])
+def test_a_fact_means_the_same_as_one_token_and_as_several(fact, around):
+    def outcome(text):
+        try:
+            task = model(ppddl(problem=f"(:init {around.format(text)})"))
+        except InputError as error:
+            return error.message, error.column
+        return task.facts, task.initial_effect
+
+    assert outcome(f"({fact})") == outcome(f"({fact} )")
 
 
 def test_types_hold_constants_subtypes_and_unions():
