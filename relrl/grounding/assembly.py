@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from relrl.grounding.literals import split_literals, tallies, word_tests
 from relrl.grounding.tabulation import Table, Tabulator
 from relrl.grounding.terms import Term
 
+Result = TypeVar("Result")
 _COMPARISONS = {"<": ops.LESS, "==": ops.EQUAL}
 _LOOP_STARTS = {"and": 0.0, "or": 1.0, "+": 0.0, "*": 1.0, "min": math.inf, "max": -math.inf}
 """What a loop's result starts as. For `and` and `or`, that is its value if the loop is left early."""
@@ -35,7 +37,7 @@ class Assembler:
         self._calls: dict[Term, Jumps] = {}
         self._written_out: set[Term] = set()
         self._unwritten: list[Term] = []
-        self._eager = EagerCosts()
+        self._eager, self._split = EagerCosts(), cache(_split)
         statements = dict.fromkeys(itertools.chain.from_iterable(routes))
         self._shared = shared_terms(statements)
         self._tabulator = Tabulator(self._shared)
@@ -70,10 +72,10 @@ class Assembler:
     def _run(self, statement: Term) -> None:
         match statement.op:
             case "do":
-                self._change([part for part in statement.args if is_change(part)])
-                for part in statement.args:
-                    if not is_change(part):
-                        self._run(part)
+                changes, others = self._split(statement.args)
+                self._change(changes)
+                for part in others:
+                    self._run(part)
             case "assign":
                 self._assign(statement)
             case "increase":
@@ -102,14 +104,14 @@ class Assembler:
             case _:
                 self._value(statement)
 
-    def _change(self, changes: Sequence[Term]) -> None:
-        for word, mask, want in word_tests((x.data[0].data, bool(x.args[0].data)) for x in changes):
+    def _change(self, changes: Sequence[tuple[int, int, int]]) -> None:
+        for word, mask, want in changes:
             self._out.emit(ops.CHANGE, word, word + self._width, 0, mask, want)
 
     def _assign(self, statement: Term) -> None:
         (target, fault), (value,) = statement.data, statement.args
         if is_change(statement):
-            self._change([statement])
+            self._change(self._split((statement,))[0])
         elif target.op == "word" and (value.boolean or not value.args):
             self._into(value, target.data)
         elif target.op == "word":
@@ -132,14 +134,14 @@ class Assembler:
             self._out.emit(ops.FAIL, fault, source)
             self._out.land([is_number])
 
-    @contextmanager
-    def _perhaps(self) -> Iterator[None]:
-        """Wraps code that a jump may skip."""
+    def _perhaps(self, emit: Callable[..., Result], *args: Any) -> Result:
+        """Emits code that a jump may skip."""
         was_certain, self._is_certain, computed = self._is_certain, False, len(self._computed)
-        yield
+        result = emit(*args)
         self._is_certain = was_certain
         while len(self._computed) > computed:
             self._computed.popitem()
+        return result
 
     def _value(self, term: Term) -> int:
         """Emits what computes the term, and gives the address of the result."""
@@ -257,26 +259,30 @@ class Assembler:
                 self._out.emit(ops.FAIL, term.data, b)
 
     def _loop(self, term: Term, target: int) -> None:
-        (operator, counter, count), (body,), done = term.data, term.args, []
+        (operator, counter, count), (body,) = term.data, term.args
         self._out.emit(ops.MOVE, epoch := self._out.allocate(), ops.EPOCH)
         self._out.emit(ops.MOVE, counter, self._out.constant(0.0))
         if operator != "do":
             self._out.emit(ops.MOVE, target, self._out.constant(_LOOP_STARTS[operator]))
         top = self._out.here
-        with self._perhaps():
-            if operator == "do":
-                self._run(body)
-            elif operator in ("and", "or"):
-                done = self._jump(body, operator == "or")
-            elif operator == "+":
-                self._accumulate(target, body)
-            else:
-                self._out.emit(_ARITHMETIC[operator], target, target, self._value(body), self._out.constant(0.0))
+        done = self._perhaps(self._pass, operator, body, target)
         self._out.emit(ops.REPEAT, counter, count, top)
         if operator in ("and", "or"):
             self._out.emit(ops.MOVE, target, self._out.constant(1 - _LOOP_STARTS[operator]))
         self._out.land(done)
         self._out.emit(ops.MOVE, ops.EPOCH, epoch)
+
+    def _pass(self, operator: str, body: Term, target: int) -> Jumps:
+        """One pass of a loop. Gives the jumps that leave it early."""
+        if operator in ("and", "or"):
+            return self._jump(body, operator == "or")
+        if operator == "do":
+            self._run(body)
+        elif operator == "+":
+            self._accumulate(target, body)
+        else:
+            self._out.emit(_ARITHMETIC[operator], target, target, self._value(body), self._out.constant(0.0))
+        return []
 
     def _pick(self, term: Term, target: int) -> None:
         total, *weights = term.args
@@ -332,13 +338,11 @@ class Assembler:
     def _fork(self, term: Term, target: int | None) -> None:
         condition, then, otherwise = term.args
         skip = self._jump(condition, False)
-        with self._perhaps():
-            self._into(then, target)
+        self._perhaps(self._into, then, target)
         if otherwise.op != "do" or otherwise.args:
             done = [self._out.emit(ops.JUMP)]
             self._out.land(skip)
-            with self._perhaps():
-                self._into(otherwise, target)
+            self._perhaps(self._into, otherwise, target)
             skip = done
         self._out.land(skip)
 
@@ -351,8 +355,7 @@ class Assembler:
         for place, (option, jumps) in enumerate(entries.items()):
             done += [self._out.emit(ops.JUMP)] if place else []
             self._out.land(jumps)
-            with self._perhaps():
-                self._into(option, target)
+            self._perhaps(self._into, option, target)
         self._out.land(done)
 
     def _jump(self, term: Term, when: bool) -> Jumps:
@@ -376,8 +379,8 @@ class Assembler:
         tests = word_tests((x.literal[0], x.literal[1] == passing) for x in args if x.is_literal)
         steps: list[Term | tuple[int, int, int]] = [*tests, *(x for x in args if not x.is_literal)]
         jumps = [self._step(steps[0], passing, when == passing and len(steps) == 1)]
-        with self._perhaps():
-            jumps += [self._step(step, passing, when == passing and step is steps[-1]) for step in steps[1:]]
+        later = (self._step(step, passing, when == passing and step is steps[-1]) for step in steps[1:])
+        self._perhaps(jumps.extend, later)
         failures, last = list(itertools.chain(*jumps[:-1])), jumps[-1]
         if when != passing:
             return failures + last
@@ -388,6 +391,12 @@ class Assembler:
         if isinstance(step, Term):
             return self._jump(step, passing == on_pass)
         return [self._out.emit(ops.JUMP_IF_MATCH if on_pass else ops.JUMP_UNLESS_MATCH, step[0], 0, 0, *step[1:])]
+
+
+def _split(statements: tuple[Term, ...]) -> tuple[list[tuple[int, int, int]], list[Term]]:
+    """The outright changes, by word, and the other statements."""
+    changes = word_tests((x.data[0].data, bool(x.args[0].data)) for x in statements if is_change(x))
+    return changes, list(itertools.filterfalse(is_change, statements))
 
 
 def is_change(statement: Term) -> bool:

@@ -15,7 +15,7 @@ _EAGER = {"bit", "not", "and", "or", "<", "==", "sum", "*", "if"}
 
 def shared_terms(statements: Collection[Term]) -> set[Term]:
     """The expressions to compute at most once a step: the costly ones with several users, and draws read twice."""
-    users = Counter(itertools.chain(statements, (arg for term in below(statements) for arg in term.args)))
+    users = Counter(itertools.chain(statements, *[term.args for term in below(statements)]))
     several = [term for term, count in users.items() if count > 1]
     shared = {term for term in several if term.op not in STATEMENTS and not is_cheap(term)}
     rewritten = below(term for term in several if term not in shared)

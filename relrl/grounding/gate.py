@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -21,16 +22,22 @@ def build_gate(layout: Layout, terms: Terms, conditions: Sequence[Term], route_o
     rarity = _rarity(layout)
     unconditional: list[int] = []
     watchers: dict[int, list[_Entry]] = defaultdict(list)
-    for action, condition in enumerate(conditions):
-        if condition is terms.true:
-            unconditional.append(action)
-            continue
+
+    @cache
+    def split(condition: Term) -> tuple[int, list[tuple[int, int, int]], int]:
         literals = [part.literal for part in condition.conjuncts() if part.is_literal]
         rest = terms.all([part for part in condition.conjuncts() if not part.is_literal])
         needed = [address - STATE * 64 for address, sign in literals if sign]
         watched = min(needed, key=rarity.__getitem__, default=-1)
         tests = word_tests([pair for pair in literals if pair != (watched + STATE * 64, True)]) or [(STATE, 0, 0)]
-        watchers[watched].append((tests, action, 0 if rest is terms.true else route_of(rest)))
+        return watched, tests, 0 if rest is terms.true else route_of(rest)
+
+    for action, condition in enumerate(conditions):
+        if condition is terms.true:
+            unconditional.append(action)
+        else:
+            watched, tests, route = split(condition)
+            watchers[watched].append((tests, action, route))
     rows: list[list[int]] = []
     starts, masks = [], [0] * layout.state.bit_words
     for bit in range(-1, len(rarity)):

@@ -6,8 +6,9 @@ Each lifted node is turned once into a function from a binding to a term, so tha
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from functools import cached_property, partial
+from operator import call, itemgetter
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ from relrl.model import effects, expressions
 from relrl.model.atoms import GroundAtom
 from relrl.model.declarations import Formula, Kind
 from relrl.model.distributions import DISTRIBUTIONS
-from relrl.model.expressions import Atom, Draw, Parameter, Pick, Variable
+from relrl.model.expressions import Atom, Constant, Draw, Parameter, Pick, Variable
 from relrl.model.operators import LARGEST_EXACT, OPERATORS
 from relrl.model.traversal import Node, descendants, free_variables
 
@@ -48,8 +49,8 @@ class Instantiator:
         self._serials = itertools.count()
         self.budget = Budget(terms)
         self._values: dict[tuple[str, bool], dict[tuple[str, ...], Term]] = {}
+        self._changes: dict[tuple[tuple[str, Node], ...], dict[tuple[str, ...], Term]] = {}
         self._cpfs: dict[str, Maker] = {}
-        self._sparse = self._sparse_relations()
 
     def cpf(self, atom: GroundAtom) -> Term:
         """The value that its cpf gives the atom."""
@@ -88,7 +89,7 @@ class Instantiator:
     def maker(self, node: Node) -> Maker:
         terms = self.terms
         match node:
-            case expressions.Constant(value):
+            case Constant(value):
                 constant = terms.constant(self.layout.encode(value))
                 return lambda _: constant
             case Variable(name):
@@ -96,7 +97,8 @@ class Instantiator:
             case Atom():
                 return self._atom(node, node.primed)
             case expressions.Operation(operator, operands):
-                return self._operation(operator, [self.maker(operand) for operand in operands])
+                make = self._operation(operator, [self.maker(operand) for operand in operands])
+                return self._remembered(node, make) if _is_fixed_test(node) else make
             case expressions.Conditional(condition, then, otherwise):
                 return self._conditional(self.maker(condition), self.maker(then), self.maker(otherwise))
             case expressions.Switch(subject, objects, branches):
@@ -124,7 +126,7 @@ class Instantiator:
                 return lambda binding: terms.increase(terms.word(REWARD), amount(binding))
             case effects.Together(parts):
                 makers = [self.maker(part) for part in parts]
-                return lambda binding: terms.do([make(binding) for make in makers])
+                return self._shared(effect, lambda binding: terms.do([make(binding) for make in makers]))
             case effects.When(condition, body):
                 return self._conditional(self.maker(condition), self.maker(body), lambda _: terms.nothing)
             case effects.ForEach(parameters, body):
@@ -147,7 +149,8 @@ class Instantiator:
             return term
 
         if (names := plain_arguments(atom)) is not None:
-            return lambda binding: read(tuple(map(binding.get, names, names)))
+            objects_of = _getter(names, free_variables(atom))
+            return lambda binding: known.get(objects := objects_of(binding)) or read(objects)
         makers, types = [self.maker(x) for x in atom.arguments], self.model.fluents[atom.fluent].types
 
         def resolve(arguments: list[Term], objects: tuple[str, ...]) -> Term:
@@ -189,7 +192,7 @@ class Instantiator:
     def _operation(self, name: str, makers: Sequence[Maker], checked: bool = True) -> Maker:
         operator, terms = OPERATORS[name], self.terms
         if operator.arity is None:
-            return lambda binding: self._join(name, (make(binding) for make in makers))
+            return lambda binding: self._join(name, map(call, makers, itertools.repeat(binding)))
         if operator.defined and checked:
             slots = _placeholders(len(makers))
             if operator.exact:
@@ -208,6 +211,8 @@ class Instantiator:
             ">=": lambda x, y: terms.negate(terms.less(x, y)),
         }
         build = relations.get(name) or partial(terms.function, name)
+        if len(makers) == 1:
+            return lambda binding: build(makers[0](binding))
         return lambda binding: build(*[make(binding) for make in makers])
 
     def _join(self, operator: str, operands: Iterable[Term]) -> Term:
@@ -318,12 +323,22 @@ class Instantiator:
         names, results = sorted(free_variables(node)), {}
 
         def recall(binding: Binding) -> Any:
-            key = tuple(map(binding.get, names))
+            key = tuple(map(binding.get, names)) if names else ()
             if key not in results:
                 results[key] = make(binding)
             return results[key]
 
         return recall
+
+    def _shared(self, effect: effects.Together, make: Maker) -> Maker:
+        """A list of adds and deletes is made once for all that apply the same fluents to the same objects."""
+        changes = [x for x in effect.effects if isinstance(x, effects.Assign) and isinstance(x.value, Constant)]
+        arguments = [plain_arguments(change.target) for change in changes]
+        if len(changes) < len(effect.effects) or None in arguments:
+            return make
+        known = self._changes.setdefault(tuple((change.target.fluent, change.value) for change in changes), {})
+        objects_of = _getter([name for names in arguments for name in names or ()], free_variables(effect))
+        return lambda binding: known.get(objects := objects_of(binding)) or known.setdefault(objects, make(binding))
 
     def quantified(self, node: expressions.Aggregation) -> Bindings:
         skips_zeros = node.operator in ("or", "+", "and")
@@ -336,7 +351,8 @@ class Instantiator:
             self.layout, parameters, required, self._sparse, lambda count: self.budget.charge(count * nodes)
         )
 
-    def _sparse_relations(self) -> Mapping[str, Sequence[tuple[str, ...]]]:
+    @cached_property
+    def _sparse(self) -> Mapping[str, Sequence[tuple[str, ...]]]:
         relations: dict[str, list[tuple[str, ...]]] = {}
         for fluent in self.model.fluents.values():
             if fluent.kind is Kind.STATIC and fluent.default in (False, 0):
@@ -351,6 +367,18 @@ class Instantiator:
     def _fail(self, problem: str, culprit: Term | None = None) -> Term:
         role, subject, position = self.budget.place
         return self.terms.fail(self.faults.number(Fault(f"{role}{subject}", problem, position)), culprit)
+
+
+def _is_fixed_test(node: expressions.Operation) -> bool:
+    """Whether it compares atoms and constants without variables, which many ground actions would do alike."""
+    return node.operator == "==" and not free_variables(node)
+
+
+def _getter(names: Sequence[str], variables: Set[str]) -> Callable[[Binding], tuple[str, ...]]:
+    """The objects that a binding gives some names, of which those that are not variables stand for themselves."""
+    if len(names) > 1 and variables >= set(names):
+        return itemgetter(*names)
+    return lambda binding: tuple(map(binding.get, names, names))
 
 
 def _placeholders(count: int) -> tuple[Variable, ...]:

@@ -77,7 +77,7 @@ class Layout:
         return address
 
     def in_order(self, tuples: Iterable[tuple[str, ...]]) -> list[tuple[str, ...]]:
-        return sorted(tuples, key=lambda names: [self.numbers[name] for name in names])
+        return sorted(tuples, key=lambda names: tuple(map(self.numbers.__getitem__, names)))
 
     def tuples(self, types: Sequence[str]) -> Iterator[tuple[str, ...]]:
         return itertools.product(*(self.model.types[name] for name in types))

@@ -1,6 +1,7 @@
 """A program while it is being written: its instructions, constants, tables and scratch words."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -28,12 +29,12 @@ class Listing:
 
     def code(self, routes: Iterable[Iterable[tuple[int, int]]]) -> ops.Code:
         """The finished code, given the spans of each route."""
-        merged = list(map(_coalesce, routes))
+        merged, flatten = list(map(_coalesce, routes)), chain.from_iterable
         return ops.Code(
-            np.array(list(map(tuple, self._code)), ops.INSTRUCTION),
+            np.fromiter(map(tuple, self._code), ops.INSTRUCTION, len(self._code)),
             np.frombuffer(b"".join(self._tables), np.float64).copy(),
             np.cumsum([0, *map(len, merged)], dtype=np.int32),
-            np.array([span for route in merged for span in route], np.int32).reshape(-1, 2),
+            np.fromiter(flatten(flatten(merged)), np.int32).reshape(-1, 2),
             np.array(list(self._presets), np.int64),
         )
 
@@ -49,14 +50,14 @@ class Listing:
     def land(self, jumps: Jumps, address: int | None = None) -> None:
         """Points jumps at an address; by default, that of the next instruction."""
         for jump in jumps:
-            jump[_TARGET] = self.here if address is None else address
+            jump[_TARGET] = len(self._code) if address is None else address
 
     def allocate(self, count: int = 1) -> int:
         self._frame_size += count
         return self._frame_size - count
 
     def constant(self, number: float) -> int:
-        return self.preset([number])
+        return self._constants.get((number,)) or self.preset([number])
 
     def preset(self, numbers: Sequence[float]) -> int:
         """The address of a row of constants."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import filterfalse
 
 from relrl.grounding.assembly import is_change
 from relrl.grounding.bindings import plain_arguments
@@ -32,7 +33,7 @@ def schema_options(instantiator: Instantiator, reachable: Mapping[str, Sequence[
 def _shareable(terms: Terms, statement: Term) -> list[Term]:
     """A statement in parts that other actions may have too."""
     parts = statement.args if statement.op == "do" else (statement,)
-    return [terms.do(filter(is_change, parts)), *(part for part in parts if not is_change(part))]
+    return [terms.do(filter(is_change, parts)), *filterfalse(is_change, parts)]
 
 
 def schema_conditions(instantiator: Instantiator, schema: Schema, atom: GroundAtom) -> Iterator[tuple[Term, Formula]]:

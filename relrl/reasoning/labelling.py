@@ -76,7 +76,7 @@ class _Labeller:
         if reward := model.reward:
             reward = dataclasses.replace(reward, expression=self._expression("reward", reward.expression, ()))
         schemas = model.schemas and {
-            name: dataclasses.replace(x, effect=self._effect(name, x.effect, x.parameters, ()))
+            name: dataclasses.replace(x, effect=self._effect(name, x.effect, (), ()))
             for name, x in model.schemas.items()
         }
         return dataclasses.replace(model, fluents=self._fluents, cpfs=self._cpfs, reward=reward, schemas=schemas)
@@ -100,7 +100,10 @@ class _Labeller:
         return Atom(name, tuple(Variable(x.name) for x in scope))
 
     def _effect(self, owner: str, effect: Effect, scope: Sequence[Parameter], tests: Sequence[Expression]) -> Effect:
-        """The `tests` of enclosing branches move inside known conditions, so that no needless draw is made."""
+        """The `tests` of enclosing branches move inside known conditions, so that no needless draw is made.
+
+        The `scope` leaves out the schema's parameters: a step takes one action, so all can share a draw.
+        """
         match effect:
             case OneOf(_, effects) if self._method:
                 kept = self._kept[effect]
