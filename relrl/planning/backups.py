@@ -6,7 +6,7 @@ import numpy as np
 
 from relrl.planning.belief import BEST_OUTCOME, INTERVAL, NONE, SHAPED, UNINFORMED, Network
 from relrl.planning.trees import maximise
-from relrl.simulation.jit import inline, kernel
+from relrl.simulation.jit import index, inline, kernel
 
 _LAST_RESORT = 0.1
 """After n visits, an outcome that has not been seen is given this chance, over n, of happening on one more try."""
@@ -16,13 +16,13 @@ _SELF_CONSISTENCY_ROUNDS = 8
 @kernel
 def back_up(network: Network, rules: Any, number: int) -> tuple[float, bool]:
     """Rates the state's choices and notes the best. Gives its value, and whether the state may idle."""
-    state = network.states[number]
+    state = network.states[index(number)]
     value, idle = state.value, False
     # The most hopeful probabilities depend on the state's own value, if a choice may lead back to it.
     for _ in range(_SELF_CONSISTENCY_ROUNDS if rules.optimism == INTERVAL else 1):
         assumed, value, idle, loops, state.best = value, 0.0, False, False, NONE
         for place in range(state.first_choice, state.first_choice + state.choices):
-            choice = network.choices[place]
+            choice = network.choices[index(place)]
             if not choice.barred:
                 choice.value, free, loop = _rate(network, rules, choice, assumed)
                 idle, loops = idle or free, loops or loop
@@ -42,7 +42,7 @@ def _rate(network: Network, rules: Any, choice: Any, own_value: float) -> tuple[
         best = network.edges[weigh(network, rules, choice, own_value)]
         if rules.optimism == BEST_OUTCOME and not rules.toll:  # Nothing idles, so the other outcomes do not matter.
             stays = best.target == choice.state
-            value = best.reward + rules.discount * network.states[best.target].value
+            value = best.reward + rules.discount * network.states[index(best.target)].value
             value = _repeated(rules, best.reward, 1.0) if stays else value
             return min(max(value, rules.floor), rules.ceiling), False, stays
     total, staying = choice.reward - rules.toll, 0.0
@@ -50,8 +50,8 @@ def _rate(network: Network, rules: Any, choice: Any, own_value: float) -> tuple[
     unseen = windfall if rules.optimism == UNINFORMED else rules.floor
     idle, may_idle, number = choice.reward == 0, False, choice.first_edge
     while number:
-        edge = network.edges[number]
-        target, number = network.states[edge.target], edge.next
+        edge = network.edges[index(number)]
+        target, number = network.states[index(edge.target)], edge.next
         may_idle |= edge.reward == 0 and target.idle
         if edge.target == choice.state:
             staying += edge.weight
@@ -83,8 +83,8 @@ def _by_potential(network: Network, rules: Any, choice: Any) -> float:
         return network.states[choice.state].potential
     best, number = rules.floor, choice.first_edge
     while number:
-        edge = network.edges[number]
-        best = max(best, max(edge.reward, 0.0) + rules.discount * network.states[edge.target].potential)
+        edge = network.edges[index(number)]
+        best = max(best, max(edge.reward, 0.0) + rules.discount * network.states[index(edge.target)].potential)
         number = edge.next
     return min(best, rules.ceiling)
 
@@ -94,8 +94,8 @@ def weigh(network: Network, rules: Any, choice: Any, own_value: float) -> int:
     """Sets an unknown choice's most hopeful weights that the knowledge allows, and its reward. Gives its best edge."""
     best, highest, number = 0, -np.inf, choice.first_edge
     while number:
-        edge = network.edges[number]
-        edge.weight, worth = 0.0, edge.reward + rules.discount * network.states[edge.target].value
+        edge = network.edges[index(number)]
+        edge.weight, worth = 0.0, edge.reward + rules.discount * network.states[index(edge.target)].value
         if edge.target == choice.state:
             worth = _repeated(rules, edge.reward, 1.0)
         if edge.foreseen and (not best or worth > highest):
@@ -114,7 +114,7 @@ def _weigh_tree(network: Network, discount: float, choice: Any, own_value: float
     for number in range(root, root + nodes[root].size):
         if nodes[number].label == NONE:
             edge = network.edges[nodes[number].edge]
-            later = own_value if edge.target == choice.state else network.states[edge.target].value
+            later = own_value if edge.target == choice.state else network.states[index(edge.target)].value
             nodes[number].worth = edge.reward + discount * later
     maximise(nodes, network.branches, root)
     nodes[root].share, choice.reward = 1.0, 0.0

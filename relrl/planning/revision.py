@@ -6,7 +6,7 @@ import numpy as np
 
 from relrl.planning.backups import back_up
 from relrl.planning.belief import NONE, Network
-from relrl.simulation.jit import inline, kernel
+from relrl.simulation.jit import index, inline, kernel
 
 _STEEP = 16
 """A fall by half a step's cost counts as this many. Smaller ones are usually convergence, unless a bonus cuts costs."""
@@ -30,7 +30,7 @@ def revise(network: Network, rules: Any, agenda: Any) -> None:
     """Backs up the queued states, and those that they affect, until none is left or the slice's work is done."""
     while agenda.first_queued != NONE and agenda.work > 0:
         number = agenda.first_queued
-        state = network.states[number]
+        state = network.states[index(number)]
         agenda.first_queued, state.queued = state.next_queued, False
         agenda.work, agenda.effort = agenda.work - 1 - state.choices, agenda.effort + 1
         value, idle = back_up(network, rules, number)
@@ -51,17 +51,17 @@ def revise(network: Network, rules: Any, agenda: Any) -> None:
 def _alert_predecessors(network: Network, agenda: Any, number: int, only_fell: bool) -> None:
     """A fall matters only to a state whose best choice leads here."""
     agenda.epoch += 1
-    into = network.states[number].into
+    into = network.states[index(number)].into
     while into:
-        edge = network.edges[into]
-        if edge.source != number and (not only_fell or network.states[edge.source].best == edge.choice):
+        edge = network.edges[index(into)]
+        if edge.source != number and (not only_fell or network.states[index(edge.source)].best == edge.choice):
             enqueue(network.states, agenda, edge.source)
         into = edge.next_into
 
 
 @inline
 def _note_fall(network: Network, rules: Any, agenda: Any, number: int, weight: int) -> None:
-    state = network.states[number]
+    state = network.states[index(number)]
     if not state.falls:
         state.next_fallen, agenda.fallen = agenda.fallen, number
     state.falls += weight
@@ -74,14 +74,14 @@ def _drop(network: Network, rules: Any, agenda: Any) -> None:
     """States on a cycle hold each other up, and sink by one step's cost a round. From the floor they rise at once."""
     number = agenda.fallen
     while number != NONE:
-        state = network.states[number]
+        state = network.states[index(number)]
         if state.falls > agenda.patience // 4:
             state.value, state.falls = rules.floor, 1
             enqueue(network.states, agenda, number)
         number = state.next_fallen
     number = agenda.fallen
     while number != NONE:
-        if network.states[number].value == rules.floor:
+        if network.states[index(number)].value == rules.floor:
             _alert_predecessors(network, agenda, number, True)
-        number = network.states[number].next_fallen
+        number = network.states[index(number)].next_fallen
     agenda.patience += _STEEP
