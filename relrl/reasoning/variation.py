@@ -18,6 +18,13 @@ _FEWEST_TO_THIN, _GAPS, _MOST_ENDS = 3, 0.15, 10
 _Facts = Mapping[tuple[str, ...], Value]
 
 
+def variations(model: Model, others: Sequence[Model], random: np.random.Generator) -> Iterator[Model]:
+    """Without end. Every second one is doubled, if it can be, and the first of those is not varied further."""
+    for number in itertools.count():
+        base = doubled(model, random) if number % 2 else model
+        yield base if number == 1 and base is not model else varied(base, others, random)
+
+
 def varied(model: Model, others: Sequence[Model], random: np.random.Generator) -> Model:
     """Deals the initial state out to other objects, as a whole or fluent by fluent, and static facts likewise.
 

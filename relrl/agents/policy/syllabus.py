@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +12,12 @@ import numpy as np
 from relrl.agents.policy.network import Network
 from relrl.errors import Error
 from relrl.reasoning.survey import surveyed_states
-from relrl.reasoning.variation import doubled, varied
+from relrl.reasoning.variation import variations
 from relrl.simulation.task import Task
 
 _VARIATIONS = 32
-_VARIED_SIZE = 6_000
-"""The most atoms and actions that one task's variations have in all, since each must be ground."""
+_VARIED_SIZE, _VARIED_TERMS = 6_000, 100_000
+"""The most atoms and actions, and about the most ground terms, that one task's variations have in all."""
 
 
 class Problem(NamedTuple):
@@ -29,15 +31,13 @@ def syllabus(tasks: Sequence[Task], networks: Sequence[Network]) -> list[Problem
     """It is the same at every call."""
     problems, random = list(map(Problem, networks, range(len(tasks)))), np.random.default_rng(0)
     for original, (task, network) in enumerate(zip(tasks, networks, strict=True)):
-        size = len(task.ground.layout.state.atoms) + len(network.repertoire.parts)
-        for number in range(min(_VARIATIONS // len(tasks), _VARIED_SIZE // (size + 1))):
-            model = doubled(task.model, random) if number % 2 else task.model
-            try:
-                # The first doubled problem is a variation as it is.
-                is_new = number == 1 and model is not task.model
-                variation = Task(model if is_new else varied(model, [other.model for other in tasks], random))
-                if len(np.unique(surveyed_states(variation), axis=0)) > 1:
+        size, terms = len(task.ground.layout.state.atoms) + len(network.repertoire.parts), 0
+        count = min(_VARIATIONS // len(tasks), _VARIED_SIZE // (size + 1))
+        for model in itertools.islice(variations(task.model, [other.model for other in tasks], random), count):
+            with suppress(Error):  # The domain's own constraints may rule it out.
+                if len(np.unique(surveyed_states(variation := Task(model)), axis=0)) > 1:
                     problems.append(Problem(Network(variation, network.lexicon), original))
-            except Error:  # The domain's own constraints rule this one out.
-                continue
+                terms += len(variation.ground.terms)
+            if terms > _VARIED_TERMS:
+                break
     return problems
