@@ -5,11 +5,12 @@ from __future__ import annotations
 import dataclasses
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from functools import cached_property
 
 from relrl import limits
 from relrl.concepts.language import Language, Symbol, sorts_of
+from relrl.errors import InputError
 from relrl.grounding.forecasts import Forecaster
 from relrl.grounding.terms import Term
 from relrl.model.atoms import GroundAtom
@@ -28,15 +29,12 @@ Extension = dict[tuple[str, ...], Term]
 
 
 def language_of(tasks: Sequence[Task]) -> Language:
-    """The tasks only settle what a domain file leaves to its problems: the subtypes, and which fluents are goals."""
+    """The tasks only settle what a domain file leaves to its problems: which types coincide, and what is a goal."""
     model, vocabulary = tasks[0].model, tasks[0].vocabulary
     fluents = list(vocabulary.fluents.values())
     used = list(dict.fromkeys(x for fluent in [*fluents, *vocabulary.actions.values()] for x in relation_types(fluent)))
     members = {x: {(n, name) for n, task in enumerate(tasks) for name in task.model.types[x]} for x in used}
-    kinds = {
-        x: max((y for y in used if members[x] <= members[y]), key=lambda y: len(members[y])) if members[x] else x
-        for x in used
-    }
+    kinds = _kinds(model, members)
     goals = {(atom.name, wanted) for task in tasks for atom, wanted in goal_atoms(task).items()}
     symbols = [symbol for fluent in fluents for symbol in _fluent_symbols(model, fluent, kinds, goals)]
     symbols += [Symbol("is", x, (kinds[x],)) for x in used if members[x] != members[kinds[x]]]
@@ -53,16 +51,50 @@ def language_of(tasks: Sequence[Task]) -> Language:
     return Language(symbols, actions, sorts_of(symbols, actions.values(), too_many))
 
 
+def require_spoken(language: Language, task: Task) -> None:
+    """Refuses a task whose fluents are declared alike, but which the language's symbols would misread."""
+    model, lead = task.model, f"the agent is for another version of the domain '{task.domain}'"
+    symbols = [symbol for symbol in language.symbols if symbol.role != "is"]
+    for fluent in task.vocabulary.fluents.values():
+        if not (ours := [symbol for symbol in symbols if symbol.name == fluent.name]):
+            continue
+        learnt, roles = {symbol.role for symbol in ours}, _roles(model, fluent)
+        if roles[0] not in learnt:
+            now, then = (
+                ("is static", "could change") if ours[0].role in ("state", "derived") else ("can change", "could not")
+            )
+            raise InputError(f"{lead}: '{fluent.name}' {now} here, and {then} in training.", fluent.position)
+        if ("next" in roles) != ("next" in learnt):
+            raise InputError(f"{lead}: one is in RDDL, and the other in PPDDL.")
+        values = set(model.types[fluent.range] if fluent.range in model.enums else ())
+        if new := values - {symbol.value for symbol in ours}:
+            raise InputError(f"{lead}: '{fluent.name}' had no value {min(new)} in training.", fluent.position)
+
+
+def _kinds(model: Model, members: Mapping[str, Set[object]]) -> dict[str, str]:
+    """Each type's widest. The declarations count too, since another problem may fill a type that these leave empty."""
+
+    def widest(name: str) -> str:
+        above = model.supertypes.get(name, {name})
+        options = [x for x in members if x in above or (members[name] and members[name] <= members[x])]
+        return max(options, key=lambda x: (len(members[x]), -len(members.keys() & model.supertypes.get(x, {x}))))
+
+    return {name: widest(widest(name)) for name in members}
+
+
+def _roles(model: Model, fluent: Fluent) -> list[str]:
+    if fluent.kind is Kind.DERIVED:
+        return ["known" if fluent.name in model.rules.static else "derived"]
+    return ["static"] if fluent.kind is Kind.STATIC else ["state", *["next"] * (model.schemas is None)]
+
+
 def _fluent_symbols(
     model: Model, fluent: Fluent, kinds: Mapping[str, str], goals: set[tuple[str, bool]]
 ) -> Iterator[Symbol]:
-    roles = ["static"] if fluent.kind is Kind.STATIC else ["state", *["next"] * (model.schemas is None)]
-    if fluent.kind is Kind.DERIVED:
-        roles = ["known" if fluent.name in model.rules.static else "derived"]
     aims = [role for role, wanted in (("goal", True), ("avoid", False)) if (fluent.name, wanted) in goals]
     is_enum = fluent.range in model.enums
     arguments = tuple(kinds[x] for x in (fluent.types if is_enum else relation_types(fluent)))
-    for role in roles + aims + ["unmet"] * bool(aims):
+    for role in _roles(model, fluent) + aims + ["unmet"] * bool(aims):
         yield from (Symbol(role, fluent.name, arguments, x) for x in (model.types[fluent.range] if is_enum else [""]))
 
 

@@ -1,11 +1,12 @@
 import copy
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import relrl
 from relrl.agents.policy.team import Team
-from tests.inputs import archived, buttons, declare, flags, rddl
+from tests.inputs import archived, buttons, declare, flags, rddl, rddl_text
 
 
 def corridor(length, goal):
@@ -131,3 +132,48 @@ def test_it_refuses_what_it_cannot_play(trained):
         relrl.evaluate(relrl.PolicyAgent(), other)
     with pytest.raises(relrl.InputError, match="partially observable"):
         relrl.train(relrl.PolicyAgent(), archived("competitions/IPPC2011/SysAdmin/POMDP/instance1"), episodes=10)
+
+
+def test_it_sees_objects_of_a_subtype_that_training_left_empty():
+    def shed(objects):
+        return relrl.loads(f"""(define (domain shed) (:types van bike - vehicle)
+          (:predicates (roomy ?v - van) (fit ?v - vehicle)) (:action mend :parameters (?v - vehicle) :effect (fit ?v)))
+        (define (problem p) (:domain shed) (:objects {objects}) (:init (fit a)) (:goal (and (fit a) (fit b))))""")
+
+    relrl.train(agent := relrl.PolicyAgent(), shed("a b - van"), episodes=1)
+    assert list(agent.concepts) == ["()", "(vehicle)"]
+    assert relrl.evaluate(agent, shed("a b - bike"), 1, horizon=1).steps[0] == 1
+
+
+def test_it_refuses_a_version_of_the_domain_that_it_would_misread():
+    def painting(kind="non-fluent", cpf="", shades="@dark"):
+        fluents = declare("state-fluent", "shade", "@light", "tone") + declare(kind, "bool", "false", "wet")
+        text = rddl_text(fluents + buttons("paint"), f"tone' = if (paint ^ ~wet) then @mid else tone; {cpf}")
+        return relrl.loads(text.replace("@dark", shades))
+
+    relrl.train(agent := relrl.PolicyAgent(), painting(), episodes=1)
+    with pytest.raises(relrl.InputError, match="'tone' had no value @black"):
+        agent.explain(painting(shades="@dark, @black"))
+    with pytest.raises(relrl.InputError, match="'wet' can change here"):
+        agent.explain(painting("state-fluent", "wet' = paint;"))
+
+
+def test_threads_may_share_it(trained):
+    task = corridor(200, 100)
+    states = [task.initial_state.replace({"at(c100)": False, f"at(c{n})": True}) for n in range(90, 110)] * 20
+    with ThreadPoolExecutor(4) as threads:
+        found = list(threads.map(lambda state: trained.q_values(task, state), states))
+    assert found == [trained.q_values(task, state) for state in states]
+
+
+def test_a_saved_concept_that_means_nothing_is_reported_as_damage(trained, small):
+    snapshot = trained.snapshot()
+    snapshot["concepts"]["sorts"][0]["concepts"][0] = "nonsense"
+    with pytest.raises(relrl.InputError, match="damaged"):
+        relrl.PolicyAgent.restored(snapshot).explain(small[0])
+
+
+def test_rewards_that_would_wreck_the_weights_are_refused():
+    task = rddl(flags("on") + buttons("go"), "on' = go;", reward="on * pow[10.0, 200]")
+    with pytest.raises(relrl.InputError, match="too large"):
+        relrl.train(relrl.PolicyAgent(), task, episodes=100)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 import weakref
 from collections.abc import Sequence
 from typing import Any, Self
@@ -20,7 +21,8 @@ from relrl.agents.policy.team import Team
 from relrl.agents.protocol import BatchAgent
 from relrl.concepts.language import sort_name
 from relrl.concepts.selection import Lexicon, lexicon_of
-from relrl.errors import PreconditionError
+from relrl.concepts.symbols import require_spoken
+from relrl.errors import InputError, PreconditionError
 from relrl.features.signatures import declarations, require_same
 from relrl.grounding.instructions import CANDIDATES, CLOCK, RANDOM
 from relrl.model.atoms import Action
@@ -31,6 +33,15 @@ from relrl.simulation.stepping import World
 from relrl.simulation.task import Task, require_task
 
 _UNTRAINED = "the agent has no policy yet. Train it first, with relrl.train."
+_building = threading.RLock()
+"""Deriving concepts adds to a task's terms, and threads may share the task."""
+
+
+class _View(threading.local):
+    """A task's network, with an actor for each thread."""
+
+    def __init__(self, network: Network) -> None:
+        self.network, self.actor = network, network.new_actor()
 
 
 class PolicyAgent(BatchAgent):
@@ -46,10 +57,11 @@ class PolicyAgent(BatchAgent):
         self._domain: set[str] = set()
         self._lexicon: Lexicon | None = None
         self._team: Team | None = None
+        self._is_loaded = False
         self._forget_tasks()
 
     def _forget_tasks(self) -> None:
-        self._views: weakref.WeakKeyDictionary[Task, tuple[Network, Actor]] = weakref.WeakKeyDictionary()
+        self._views: weakref.WeakKeyDictionary[Task, _View] = weakref.WeakKeyDictionary()
         self._problems: list[Problem] = []
         self._practice: Practice | None = None
 
@@ -71,7 +83,8 @@ class PolicyAgent(BatchAgent):
             for task in tasks:
                 require_discrete_mdp(task)
                 require_same(declarations(tasks[0]), (), task)
-            self._lexicon, self._domain = lexicon_of(tasks), declarations(tasks[0])
+            with _building:
+                self._lexicon, self._domain = lexicon_of(tasks), declarations(tasks[0])
         self._problems, self._practice = syllabus(tasks, [self._view(task)[0] for task in tasks]), None
         Practice(self._problems, [1] * len(tasks), fill_cores=False).warm_up()
 
@@ -140,15 +153,27 @@ class PolicyAgent(BatchAgent):
 
     def _view(self, task: Task) -> tuple[Network, Actor]:
         require_task(task)
+        if task not in self._views:
+            with _building:
+                self._views[task] = self._views.get(task) or _View(self._network(task))
+        view = self._views[task]
+        return view.network, view.actor
+
+    def _network(self, task: Task) -> Network:
         if self._lexicon is None:
             raise PreconditionError(_UNTRAINED)
-        if task not in self._views:
-            require_same(self._domain, (), task)
+        require_same(self._domain, (), task)
+        require_spoken(self._lexicon.language, task)
+        try:
             network = Network(task, self._lexicon)
             if self._team:
                 self._team.arrange(network.directory)
-            self._views[task] = network, network.new_actor()
-        return self._views[task]
+        except (LookupError, ValueError) as error:
+            if not self._is_loaded:
+                raise
+            # Only a task can show whether a file's names mean anything.
+            raise InputError(f"the agent is damaged: its concepts and weights do not fit '{task.name}'.") from error
+        return network
 
     def snapshot(self) -> dict[str, Any]:
         if self._lexicon is None or self._team is None:
@@ -160,5 +185,5 @@ class PolicyAgent(BatchAgent):
         agent = cls()
         if snapshot["team"] is not None:
             agent._domain, agent._lexicon = set(map(str, snapshot["domain"])), Lexicon.restored(snapshot["concepts"])
-            agent._team = Team.restored(snapshot["team"])
+            agent._team, agent._is_loaded = Team.restored(snapshot["team"]), True
         return agent

@@ -26,7 +26,8 @@ class Reasons:
 
     def __repr__(self) -> str:
         lines = [f"  {share:+8.2f}  {name}" for name, share in self.concepts]
-        return "\n".join([f"{self.action}, because of:" if lines else f"{self.action}, for want of a choice.", *lines])
+        verdict = "because of:" if lines else "though no concept sets it apart from any other action on offer."
+        return "\n".join([f"{self.action}, {verdict}", *lines])
 
 
 def reasons(network: Network, actor: scores.Actor, members: np.ndarray, action: Action, top: int) -> Reasons:

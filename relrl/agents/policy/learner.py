@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from relrl.agents.policy.loop import Lesson
+from relrl.errors import InputError
 from relrl.simulation.lanes import LANES
 
 _MOMENTUM, _TRACKING, _WARM_UP = 0.9, 0.03, 20
@@ -71,6 +72,8 @@ class Learner:
 
     def update(self, gradient: np.ndarray, concepts: slice, progress: float) -> None:
         """Muon (Jordan et al., 2024). Each concept's row also shrinks by a fixed step, so that idle ones drop out."""
+        if not (np.isfinite(gradient).all() and np.isfinite(self.squares).all()):
+            raise InputError("the task's rewards or values are too large to learn from. Scale them down.")
         self.updates += 1
         self.momentum += (1 - _MOMENTUM) * (gradient - self.momentum)
         rate = self.recipe.rate * min(1.0, 0.02 + 2 * (1 - progress), self.updates / _WARM_UP)
