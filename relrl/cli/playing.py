@@ -9,8 +9,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import relrl
+from relrl.agents.catalogue import name_of
 from relrl.cli.inputs import changed_state, load_task, saved_agent, split_agents, users_agents
-from relrl.cli.options import Changes, Code, Horizon, Json, Overwrite, Problem, Rules, Seed, report
+from relrl.cli.options import Changes, Code, Horizon, Json, Overwrite, Problem, Rules, Seed, remark, report
 from relrl.cli.scores import score_table, scores
 from relrl.errors import InputError
 from relrl.images import image_format
@@ -104,7 +105,13 @@ def explain(
         require_writable(draw, overwrite)
     (learner,) = agents.values()
     needs = inspect.signature(learner.explain).parameters if hasattr(learner, "explain") else {}
-    result: dict[str, Any] = {"agent": repr(learner), "text": None, "features": None, "q_values": None}
+    result: dict[str, Any] = {
+        "agent": repr(learner),
+        "text": None,
+        "features": None,
+        "concepts": None,
+        "q_values": None,
+    }
     if "top" in needs and "task" not in needs:
         explanation = learner.explain(top, draw)
         result |= {"text": str(explanation), "features": _features(explanation.features)}
@@ -115,10 +122,14 @@ def explain(
         task = load_task(files, problem, rules, seed)
         state = changed_state(task, changes)
         if "task" in needs:
-            result["text"] = str(learner.explain(task, state, **{"top": top} if "top" in needs else {}))
-        result["q_values"] = _named(sorted(learner.q_values(task, state).items(), key=lambda pair: -pair[1]))
-        rows = [[name, f"{value:.4g}"] for name, value in result["q_values"].items()]
-        parts = [f"In {state}:\n{text_table([['action', 'value'], *rows[:top]], '  ')}"]
+            reasons = learner.explain(task, state, **{"top": top} if "top" in needs else {})
+            result["text"] = str(reasons)
+            result["concepts"] = dict(reasons.concepts) if name_of(type(learner)) == "policy" else None
+        result["q_values"] = _ratings(learner, task, state, optional=result["text"] is not None)
+        rows = [[name, f"{value:.4g}"] for name, value in (result["q_values"] or {}).items()]
+        parts = [f"In {state}:\n{text_table([['action', 'value'], *rows[:top]], '  ')}"] * (
+            result["q_values"] is not None
+        )
         if draw and "draw" not in needs:
             relrl.plot_maze(learner, task, draw)
     report(as_json, result, "\n\n".join(filter(None, [result["agent"], result["text"], *parts])))
@@ -128,6 +139,17 @@ def _agents(files: list[str], given: list[str] | None, code: Path | None) -> tup
     """The saved agents by their paths, and the other files."""
     (paths, rest), own = split_agents(files), users_agents(code)
     return {path: saved_agent(path, own) for path in [*paths, *(given or ())]}, rest
+
+
+def _ratings(learner: Any, task: relrl.Task, state: relrl.State, optional: bool) -> dict[str, Any] | None:
+    """The best first. An explanation stands without them, where the joint actions are too many to list."""
+    try:
+        return _named(sorted(learner.q_values(task, state).items(), key=lambda pair: -pair[1]))
+    except relrl.LimitError as error:
+        if not optional:
+            raise
+        remark(f"The actions' values are left out. {error}")
+        return None
 
 
 def _named(pairs: Any) -> dict[str, Any]:

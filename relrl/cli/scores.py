@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import relrl
-from relrl.tables import text_table
+from relrl.tables import counted, text_table
 
 
 def scores(policies: Mapping[str, Any], task: relrl.Task, episodes: int, **options: Any) -> dict[str, Any]:
@@ -34,4 +34,4 @@ def score_table(name: str, task: relrl.Task, episodes: int, found: Mapping[str, 
     ]
     width = 4 if task.model.goal or task.model.terminations else 2
     table = text_table([row[:width] for row in [["policy", "return", "steps", "goal"], *rows]], "  ")
-    return f"On {name}, over {episodes:,} episodes:\n{table}"
+    return f"On {name}, over {counted(episodes, 'episode')}:\n{table}"

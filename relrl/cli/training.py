@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import relrl
-from relrl.agents.catalogue import AGENTS
+from relrl.agents.catalogue import AGENTS, name_of
 from relrl.cli.inputs import load_tasks, load_tests, saved_agent, settings_from, users_agents
 from relrl.cli.options import Code, Horizon, Json, Overwrite, Rules, remark, report
 from relrl.cli.scores import score_table, scores
@@ -18,6 +20,7 @@ from relrl.errors import InputError
 from relrl.experiments.interrupts import HeldInterrupt
 from relrl.images import image_format
 from relrl.outputs import require_writable
+from relrl.tables import counted
 
 _DEFAULT_AGENT = "first-order"
 
@@ -89,27 +92,27 @@ def train(
     result = {"task": ", ".join(task.name for task in tasks), "seed": seed, "saved": save and str(save)}
     horizon = learner.last_run.horizon if resume else horizon
     tests = (tests or {task.name: task for task in tasks}) if test_episodes else {}
-    for rival in rivals.values():
-        relrl.train(rival, tasks, seed=seed, horizon=horizon)
-    _conclude(as_json, result, history, {"agent": learner, **rivals}, tests, test_episodes, seed=seed, horizon=horizon)
-
-
-def _conclude(
-    as_json: bool,
-    result: dict[str, Any],
-    history: relrl.Result,
-    agents: Mapping[str, Any],
-    tests: Mapping[str, relrl.Task],
-    episodes: int,
-    **options: Any,
-) -> None:
-    """Runs the tests. If one fails, the training is still reported."""
-    count, found = len(history.returns), {}
-    parts = [f"Trained on {result['task']} for {count:,} episodes. The last tenth returned {history.final:.4g}."]
-    try:
+    with _reporting(as_json, result, history, name_of(type(learner)) == "policy") as (found, parts):
+        for rival in rivals.values() if tests else ():
+            relrl.train(rival, tasks, seed=seed, horizon=horizon)
         for name, task in tests.items():
-            found[name] = scores(agents, task, episodes, **options)
-            parts += ["", score_table(name, task, episodes, found[name])]
+            found[name] = scores({"agent": learner, **rivals}, task, test_episodes, seed=seed, horizon=horizon)
+            parts += ["", score_table(name, task, test_episodes, found[name])]
+
+
+@contextmanager
+def _reporting(
+    as_json: bool, result: dict[str, Any], history: relrl.Result, is_practice: bool
+) -> Iterator[tuple[dict[str, Any], list[str]]]:
+    """Collects the tests' scores and tables. If a test fails, the training is still reported.
+
+    The returns of practice, in shortened episodes of varied problems, would say nothing of the agent.
+    """
+    found: dict[str, Any] = {}
+    ending = "" if is_practice else f" The last tenth returned {history.final:.4g}."
+    parts = [f"Trained on {result['task']} for {counted(len(history.returns), 'episode')}.{ending}"]
+    try:
+        yield found, parts
     finally:
         curves = {"returns": history.returns.tolist(), "steps": history.steps.tolist()}
         report(as_json, result | curves | {"tests": found}, *parts)
@@ -136,6 +139,8 @@ def _differ(one: relrl.Agent, other: relrl.Agent, names: Mapping[str, Any]) -> b
 
 
 def _check_outputs(learner: Any, save: Path | None, replaces: bool, plot: Path | None, overwrite: bool) -> None:
+    if plot and save and os.path.realpath(plot) == os.path.realpath(save):
+        raise InputError(f"--save and --plot both name '{save}', so the curve would replace the agent.")
     if plot:
         image_format(plot)
         require_writable(plot, overwrite)
@@ -156,8 +161,7 @@ def _rescue(learner: Any, save: Path | None) -> None:
     try:
         learner.save(path)
     except InputError as error:
-        remark(f"Stopped after {run.done:,} episodes, but {error}")
+        remark(f"Stopped after {counted(run.done, 'episode')}, but {error}")
     else:
-        remark(
-            f"Stopped after {run.done:,} episodes, and saved. To go on, add --resume{f' --save {path}' * (not save)}"
-        )
+        options = "--resume" if save else f"--resume --save {path}"
+        remark(f"Stopped after {counted(run.done, 'episode')}, and saved. To go on, add {options}")

@@ -11,6 +11,7 @@ import numpy as np
 
 from relrl.experiments.plots import plot_curves
 from relrl.outputs import PathLike
+from relrl.tables import counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -58,7 +59,7 @@ class Result:
         return plot_curves({"": {"": self.returns}}, path, window=window)
 
     def __repr__(self) -> str:
-        count = f"{len(self.returns):,} episode{'s' * (len(self.returns) != 1)}"
+        count = counted(len(self.returns), "episode")
         return f"<{count}: return {estimate(self.mean, self.sem)}, goal rate {self.goal_rate:.0%}>"
 
 

@@ -81,7 +81,9 @@ class State:
         if layout is self._layout:
             return np.frombuffer(self._data, np.int64)
         if layout.model.domain != self._layout.model.domain or not _same_objects(layout.model, self._layout.model):
-            raise InputError(f"this state is of '{self._layout.model.problem}', not of '{layout.model.problem}'.")
+            ours, theirs = self._layout.model.problem, layout.model.problem
+            other = "but of another domain or with other objects" if ours == theirs else f"not of '{theirs}'"
+            raise InputError(f"this state is of '{ours}', {other}.")
         words = np.zeros(layout.width, np.int64)
         for atom, value in self.items():
             _write(layout, words, atom, value)

@@ -11,7 +11,7 @@ import relrl
 from relrl.cli import app, main
 from relrl.experiments import playing
 from tests import learners
-from tests.inputs import COURIER
+from tests.inputs import COURIER, buttons, flags, rddl_text
 
 DOMAIN, PROBLEM = COURIER.replace("(define (problem", "\0(define (problem").split("\0")
 
@@ -241,3 +241,25 @@ def test_other_agents_can_be_trained_and_tested_beside_the_one(answer):
     (scores,) = found["tests"].values()
     assert list(scores) == ["agent", "rmax", "random", "noop"]
     assert scores["rmax"]["goal_rate"] == pytest.approx((7 / 9) ** 2, abs=0.08)
+
+
+def test_a_policy_is_explained_where_joint_actions_are_too_many_to_rate(run, answer):
+    for count in (2, 30):
+        objects = ", ".join(f"t{n}" for n in range(count))
+        parts = flags("on(thing)") + buttons("go(thing)"), "on'(?x) = go(?x);", "sum_{?x : thing} [go(?x)]"
+        Path(f"{count}.rddl").write_text(rddl_text(*parts, objects=objects, most=count))
+    _, out, _ = run("train", "2.rddl", "--agent", "policy", "--episodes", 1, "--save", "p.agent")
+    assert out.startswith("Trained on small for 1 episode.\n")
+    found = answer("explain", "p.agent", "30.rddl")
+    assert found["q_values"] is None
+    assert found["concepts"]["the expected reward"] > 0
+
+
+def test_a_plot_never_replaces_the_saved_agent(run):
+    code, _, error = run("train", "courier.pddl", "--save", "a.png", "--plot", "./a.png")
+    assert (code, Path("a.png").exists()) == (2, False)
+    assert "both name" in error
+
+
+def test_a_refusal_to_replace_a_file_names_the_option(run):
+    assert "or add --overwrite." in run("train", "courier.pddl", "--save", "courier.pddl")[2]
