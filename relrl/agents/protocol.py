@@ -109,7 +109,7 @@ class BatchAgent(Agent):
         """
 
     def finish(self, tasks: Sequence[Task]) -> None:
-        """Called when a run has spent its budget, and not when it is interrupted."""
+        """Called when a run has spent its budget. Ctrl-C does not wait for it: a resumed run calls it again."""
 
     def observe(self, task: Task, state: State, action: ActionLike, reward: float, next_state: State) -> None:
         raise InputError(f"{type(self).__name__} learns from whole batches of episodes. Use relrl.train.")

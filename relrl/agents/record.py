@@ -54,6 +54,8 @@ class Run:
     batches: int = 0
     elapsed: float = 0.0
     """Kept only under a budget of seconds, so that equal runs have equal records."""
+    finishing: bool = False
+    """Whether a batch agent's `finish` is due, although the budget is spent."""
 
     def __post_init__(self) -> None:
         self.seed, self.epsilon = arguments.whole("seed", self.seed), arguments.number("epsilon", self.epsilon, 0, 1)
@@ -76,7 +78,7 @@ class Run:
 
     @property
     def is_over(self) -> bool:
-        return self.share(self.done) >= 1
+        return self.share(self.done) >= 1 and not self.finishing
 
     def snapshot(self) -> dict[str, Any]:
         return vars(self) | {"tasks": [mark._asdict() for mark in self.tasks]}
@@ -89,6 +91,7 @@ class Run:
         if any(x.shape != (run.done,) or x.dtype != _COLUMNS[name] for name, x in columns.items()):
             raise ValueError("the run's returns, steps and endings do not match")
         run.batches, run.elapsed = arguments.whole("batches", run.batches), arguments.number("elapsed", run.elapsed, 0)
+        run.finishing = bool(run.finishing)
         run.random_word = None if run.random_word is None else int(np.int64(run.random_word))
         return run
 

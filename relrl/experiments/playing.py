@@ -64,8 +64,9 @@ def play_batches(agent: BatchAgent, tasks: Sequence[Task], run: Run, show: Show)
         finally:
             columns = (np.concatenate(parts, dtype=parts[0].dtype) for parts in zip(*batches, strict=True))
             run.returns, run.steps, run.endings = columns
-        if run.is_over:
-            agent.finish(tasks)
+            run.finishing = run.share(done) >= 1
+    agent.finish(tasks)
+    run.finishing = False
 
 
 def _clock(run: Run) -> Callable[[], None]:

@@ -1,10 +1,12 @@
 import copy
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import relrl
+from relrl.agents.policy.practice import Practice
 from relrl.agents.policy.team import Team
 from tests.inputs import archived, buttons, declare, flags, rddl, rddl_text
 
@@ -115,6 +117,24 @@ def test_an_interrupted_run_goes_on_from_its_file_as_if_it_had_not_stopped(small
     resumed = relrl.load_agent(tmp_path / "half.agent")
     assert np.array_equal(relrl.train(resumed, small, resume=True).returns, whole.returns)
     assert resumed.q_values(small[0], small[0].initial_state) == straight.q_values(small[0], small[0].initial_state)
+
+
+def test_ctrl_c_does_not_wait_for_the_last_choice_which_resuming_makes(small, tmp_path, monkeypatch):
+    chosen = []
+    monkeypatch.setattr(Team, "choose", lambda *_: (signal.raise_signal(signal.SIGINT), chosen.append("too late")))
+    with pytest.raises(KeyboardInterrupt):
+        relrl.train(stopped := relrl.PolicyAgent(), small, episodes=100, horizon=7)
+    stopped.save(tmp_path / "late.agent")
+    monkeypatch.setattr(Team, "choose", lambda team, practice: chosen.append(practice.times - 1))
+    resumed = relrl.load_agent(tmp_path / "late.agent")
+    for _ in range(2):
+        assert len(relrl.train(resumed, small, resume=True).returns) == 100
+    assert chosen == [7]
+
+
+def test_a_budget_of_one_batch_is_not_followed_by_trials(small, monkeypatch):
+    monkeypatch.setattr(Practice, "trial", lambda *_: pytest.fail("a trial was played"))
+    assert len(relrl.train(relrl.PolicyAgent(), small, episodes=1).returns) == 1
 
 
 def test_a_new_run_starts_from_what_was_learnt(trained):

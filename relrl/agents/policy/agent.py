@@ -92,17 +92,20 @@ class PolicyAgent(BatchAgent):
         self, tasks: Sequence[Task], horizon: int | None, seed: int, number: int, progress: float, most: int | None
     ) -> Episodes:
         random = np.random.default_rng([seed, number])
-        if self._practice is None:
-            horizons = [min(task.episode_length(horizon), LONGEST_EPISODE) for task in tasks]
-            self._practice = Practice(self._problems, horizons, fill_cores=most is None)
+        self._practice = self._practice or self._new_practice(tasks, horizon, fill_cores=most is None)
         if number == 0 or self._team is None:
             self._team = Team.for_run(self._team, self._practice, random)
         return self._team.practise(self._practice, random, progress, most)
 
     def finish(self, tasks: Sequence[Task]) -> None:
-        if self._team and self._practice:
-            self._team.choose(self._practice)
+        if self._team and self._problems:
+            horizon = self.last_run.horizon if self.last_run else None
+            self._team.choose(self._practice or self._new_practice(tasks, horizon, fill_cores=False))
         self._problems, self._practice = [], None
+
+    def _new_practice(self, tasks: Sequence[Task], horizon: int | None, fill_cores: bool) -> Practice:
+        horizons = [min(task.episode_length(horizon), LONGEST_EPISODE) for task in tasks]
+        return Practice(self._problems, horizons, fill_cores)
 
     def greedy_player(self, task: Task) -> Player:
         network, members = self._view(task)[0], self._members()

@@ -67,6 +67,8 @@ class Team:
 
     def choose(self, practice: Practice) -> None:
         """All the learners together, unless fewer do clearly better: a majority is safer on unseen instances."""
+        if len(self.learners) > _FINALISTS:  # The budget ran out before the heat. Trials would take far longer than it.
+            return
         everyone = range(len(self.learners))
         teams = [list(team) for size in everyone for team in itertools.combinations(everyone, size + 1)]
         self.playing = teams[np.argmax(self._scores(practice, teams) + [_COMPANY * len(team) for team in teams])]
