@@ -108,6 +108,9 @@ class BatchAgent(Agent):
         waits for a batch, so it should take well under a second.
         """
 
+    def abandon_batch(self) -> None:
+        """Called at Ctrl-C, from a signal handler. `learn_batch` may then learn nothing and raise KeyboardInterrupt."""
+
     def finish(self, tasks: Sequence[Task]) -> None:
         """Called when a run has spent its budget. Ctrl-C does not wait for it: a resumed run calls it again."""
 

@@ -53,7 +53,7 @@ def play_episodes(players: Sequence[Player], tasks: Sequence[Task], run: Run, sh
 def play_batches(agent: BatchAgent, tasks: Sequence[Task], run: Run, show: Show) -> None:
     agent.prepare(tasks)
     batches, done, clock = [(run.returns, run.steps, run.endings)], run.done, _clock(run)
-    with HeldInterrupt() as interrupt:
+    with HeldInterrupt(agent.abandon_batch) as interrupt:
         try:
             while run.share(done) < 1 and not interrupt.heard:
                 most = run.episodes and run.episodes - done

@@ -106,7 +106,7 @@ def test_an_interrupted_run_goes_on_from_its_file_as_if_it_had_not_stopped(small
 
     def interrupted(team, practice, random, progress, most):
         if progress > 0.5:
-            raise KeyboardInterrupt
+            signal.raise_signal(signal.SIGINT)
         return practise(team, practice, random, progress, most)
 
     with monkeypatch.context() as patch:

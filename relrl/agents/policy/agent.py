@@ -93,9 +93,13 @@ class PolicyAgent(BatchAgent):
     ) -> Episodes:
         random = np.random.default_rng([seed, number])
         self._practice = self._practice or self._new_practice(tasks, horizon, fill_cores=most is None)
-        if number == 0 or self._team is None:
-            self._team = Team.for_run(self._team, self._practice, random)
-        return self._team.practise(self._practice, random, progress, most)
+        team = self._team if number and self._team else Team.for_run(self._team, self._practice, random)
+        episodes, self._team = team.practise(self._practice, random, progress, most), team
+        return episodes
+
+    def abandon_batch(self) -> None:
+        if self._practice:
+            self._practice.abandon()
 
     def finish(self, tasks: Sequence[Task]) -> None:
         if self._team and self._problems:

@@ -9,7 +9,7 @@ import numpy as np
 from relrl.agents.policy import loop
 from relrl.agents.policy.network import Network
 from relrl.concepts.derivatives import Tape
-from relrl.grounding.instructions import RANDOM
+from relrl.grounding.instructions import FAULT, ILLEGAL_ACTION, RANDOM
 from relrl.simulation.episodes import BUDGET, EPISODE, Log, new_log
 from relrl.simulation.lanes import new_table
 
@@ -46,6 +46,10 @@ class Court:
         log.cursor[BUDGET] = len(log.returns) * (self._horizon + 1)
         loop.play(self._world, log, self._actor, members)
         return log
+
+    def halt(self) -> None:
+        """From any thread: kernels stop at a fault."""
+        self._world.machine.words[FAULT] = ILLEGAL_ACTION
 
     def results(self, log: Log) -> Episodes:
         self._engine.check(self._world)

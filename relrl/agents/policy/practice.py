@@ -39,6 +39,7 @@ class Practice:
         self._families = [[n for n, x in enumerate(problems) if x.original == k] for k in range(len(horizons))]
         self._threads, self._wanted = ThreadPoolExecutor(joblib.cpu_count()), 2 * joblib.cpu_count() * fill_cores
         self._courts: dict[tuple[int, int], Court] = {}
+        self._abandoned = False
 
     def warm_up(self) -> None:
         """Compiles the kernels, or loads them."""
@@ -92,6 +93,12 @@ class Practice:
             scores += means @ list(shares.values()) / sum(shares.values()) / (np.concatenate(played).std() + 1e-9)
         return scores / len(self._families)
 
+    def abandon(self) -> None:
+        """Stops all play for good. The batch or trial under way raises KeyboardInterrupt, and teaches nothing."""
+        self._abandoned = True
+        for court in self._courts.values():
+            court.halt()
+
     def _court(self, busy: Sequence[_Job], problem: int) -> Court:
         key = problem, sum(job.problem == problem for job in busy)
         if key not in self._courts:
@@ -100,8 +107,10 @@ class Practice:
         return self._courts[key]
 
     def _run(self, jobs: Sequence[_Job]) -> list[Episodes]:
-        results = []
-        for job, log in zip(jobs, list(self._threads.map(lambda job: job.play(), jobs)), strict=True):
+        results, logs = [], [] if self._abandoned else list(self._threads.map(lambda job: job.play(), jobs))
+        if self._abandoned:
+            raise KeyboardInterrupt
+        for job, log in zip(jobs, logs, strict=True):
             try:
                 results.append(job.court.results(log))
             except Error:
