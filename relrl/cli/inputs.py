@@ -18,13 +18,13 @@ from relrl.errors import InputError
 def load_task(files: Sequence[str], problem: str | None, rules: Path | None, seed: int) -> relrl.Task:
     if not files:
         raise InputError("a task is missing. Give its files, or its name.")
-    return relrl.load(*files, problem=problem, **_options(rules, seed))
+    return relrl.load(*files, problem=problem, seed=seed, rules=rules)
 
 
 def load_tasks(files: Sequence[str], problems: Sequence[str], rules: Path | None, seed: int) -> list[relrl.Task]:
     from relrl.reasoning.problem_sets import load_each
 
-    return load_each(files, problems, **_options(rules, seed))
+    return load_each(files, problems, seed=seed, rules=rules)
 
 
 def load_tests(tests: Sequence[str], files: Sequence[str], rules: Path | None, seed: int) -> dict[str, relrl.Task]:
@@ -39,13 +39,9 @@ def load_tests(tests: Sequence[str], files: Sequence[str], rules: Path | None, s
         if is_name(test) and any(test in problem_names(read(file)) for file in files if os.path.isfile(file)):
             tasks = load_tasks(files, [test], rules, seed)
         else:
-            tasks = load_each([test], domain_from=domain, **_options(rules, seed))
+            tasks = load_each([test], domain_from=domain, seed=seed, rules=rules)
         found |= {test if len(tasks) == 1 else f"{test}: {task.name}": task for task in tasks}
     return found
-
-
-def _options(rules: Path | None, seed: int) -> dict[str, Any]:
-    return {"seed": seed} | ({"rules": rules} if rules else {})
 
 
 def changed_state(task: relrl.Task, changes: Sequence[str] | None) -> relrl.State:

@@ -70,8 +70,9 @@ def train(
     start = save if resume and save and (save.exists() or not start) else start
     if resume and not start:
         raise InputError("--resume needs the saved agent, as --save or as --from.")
-    learner = _learner(agent, settings_from(settings or ()), start, resume, users_agents(code), seed or 0)
-    rivals = {name: _learner(name, {}, None, False, users_agents(code), seed or 0) for name in beside or ()}
+    keywords, own = settings_from(settings or ()), users_agents(code)
+    learner = _learner(agent, keywords, start, resume, own, seed or 0)
+    rivals = {name: _learner(name, {}, None, False, own, seed or 0) for name in beside or ()}
     _check_outputs(learner, save, overwrite or (resume and start == save), plot, overwrite)
     if seed is None:
         seed = learner.last_run.seed if resume and learner.last_run else 0

@@ -24,7 +24,8 @@ from relrl.simulation.task import Task
 
 _DENSITIES = (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.5, 0.7, 0.8, 0.9, 0.95, 1.0)
 _MOST_CONCEPTS = 192
-_LONGEST_TIMED = 1_000
+LONGEST_EPISODE = 1_000
+"""Practice is cut off here, so concepts cannot speak of the time left in a longer horizon."""
 _CHANGING_DEGREE = 2.0
 
 
@@ -71,7 +72,7 @@ def lexicon_of(tasks: Sequence[Task]) -> Lexicon:
     degrees = _distinct_relations(language, graphs)
     for graph in graphs:
         graph.edges = {relation: edges for relation, edges in graph.edges.items() if relation.key in degrees}
-    scales, timed = _scales(tasks), all(0 < (task.horizon or 0) <= _LONGEST_TIMED for task in tasks)
+    scales, timed = _scales(tasks), all(0 < (task.horizon or 0) <= LONGEST_EPISODE for task in tasks)
     samples = [_samples(language, graph, scales, timed) for graph in graphs]
     return Lexicon(language, degrees, scales, timed, {x: _telling(language, x, samples) for x in language.sorts})
 

@@ -15,6 +15,7 @@ from relrl.model.expressions import Value
 from relrl.simulation.state import State
 from relrl.simulation.task import Task, require_task
 from relrl.simulation.vocabulary import ActionLike
+from relrl.tables import counted
 
 _ENDINGS = {"goal": "Reached the goal", "dead end": "Met a dead end", "cut off": "Stopped"}
 
@@ -50,7 +51,7 @@ class Trace:
         lines = [f"start  {self.start}"]
         for number, step in enumerate(self.steps, 1):
             lines += [f"{number:>5}  {step.action}  (reward {step.reward:g})", f"         {step.summary}"]
-        count = f"{len(self.steps):,} step{'s' * (len(self.steps) != 1)}"
+        count = counted(len(self.steps), "step")
         return "\n".join([*lines, f"{_ENDINGS[self.ending]} after {count}, with a return of {self.total:g}."])
 
 

@@ -197,3 +197,9 @@ def test_rewards_that_would_wreck_the_weights_are_refused():
     task = rddl(flags("on") + buttons("go"), "on' = go;", reward="on * pow[10.0, 200]")
     with pytest.raises(relrl.InputError, match="too large"):
         relrl.train(relrl.PolicyAgent(), task, episodes=100)
+
+
+def test_it_has_no_action_once_the_episode_has_ended():
+    relrl.train(agent := relrl.PolicyAgent(), task := ferry(1), episodes=16)
+    with pytest.raises(relrl.PreconditionError, match="the episode has ended"):
+        agent.act(task, task.initial_state.replace({"at(t0)": False, "at(t1)": True}))

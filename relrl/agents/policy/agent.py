@@ -14,13 +14,13 @@ from relrl.agents.policy import loop
 from relrl.agents.policy.court import Episodes
 from relrl.agents.policy.explanation import Reasons, reasons
 from relrl.agents.policy.network import Network
-from relrl.agents.policy.practice import LONGEST_EPISODE, Practice
+from relrl.agents.policy.practice import Practice
 from relrl.agents.policy.scores import Actor
 from relrl.agents.policy.syllabus import Problem, syllabus
 from relrl.agents.policy.team import Team
 from relrl.agents.protocol import BatchAgent
 from relrl.concepts.language import sort_name
-from relrl.concepts.selection import Lexicon, lexicon_of
+from relrl.concepts.selection import LONGEST_EPISODE, Lexicon, lexicon_of
 from relrl.concepts.symbols import require_spoken
 from relrl.errors import InputError, PreconditionError
 from relrl.features.signatures import declarations, require_same
@@ -125,7 +125,7 @@ class PolicyAgent(BatchAgent):
         """`steps_left` counts this step too. By default it is the task's whole horizon."""
         network, _, number = self._decide(task, state, steps_left)
         if number is None:
-            raise PreconditionError("no action is applicable: the episode has ended in this state.")
+            return super().act(task, state)  # It refuses a state that offers nothing.
         return network.repertoire.engine.action_at(network.repertoire.engine.world, number)
 
     def q_values(self, task: Task, state: State, steps_left: int | None = None) -> dict[Action, float]:
@@ -142,9 +142,7 @@ class PolicyAgent(BatchAgent):
 
     def _decide(self, task: Task, state: State, steps_left: int | None) -> tuple[Network, Actor, int | None]:
         network, actor = self._view(task)
-        time_left = (
-            task.episode_length() if steps_left is None else min(arguments.whole("steps_left", steps_left, 1), 2**62)
-        )
+        time_left = task.episode_length(None if steps_left is None else arguments.whole("steps_left", steps_left, 1))
         engine = network.repertoire.engine
         engine.visit(task.words(state))
         world = engine.world

@@ -16,7 +16,6 @@ from relrl.agents.policy.weights import stacked, transposed
 from relrl.errors import Error
 from relrl.simulation.episodes import Log
 
-LONGEST_EPISODE = 1_000
 _DECISIONS, _FEWEST_DECISIONS = 768, 32
 """For one update of a learner, and on each of its courts."""
 _FEWEST_COURTS, _FEWEST_UPDATES = 4, 400
