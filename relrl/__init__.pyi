@@ -1,8 +1,5 @@
 from . import bundled as bundled
-from .agents.first_order import FirstOrderAgent as FirstOrderAgent
-from .agents.ground import GroundAgent as GroundAgent
 from .agents.lifted_rmax import LiftedRmaxAgent as LiftedRmaxAgent
-from .agents.mixed import MixedAgent as MixedAgent
 from .agents.pac import BebAgent as BebAgent
 from .agents.pac import GoAgent as GoAgent
 from .agents.pac import MbieAgent as MbieAgent
@@ -11,6 +8,9 @@ from .agents.policy.agent import PolicyAgent as PolicyAgent
 from .agents.protocol import Agent as Agent
 from .agents.protocol import BatchAgent as BatchAgent
 from .agents.saving import load_agent as load_agent
+from .agents.td.first_order import FirstOrderAgent as FirstOrderAgent
+from .agents.td.ground import GroundAgent as GroundAgent
+from .agents.td.mixed import MixedAgent as MixedAgent
 from .environments.env import Env as Env
 from .environments.vector_env import VectorEnv as VectorEnv
 from .errors import Error as Error

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from relrl import arguments
-from relrl.agents.first_order import FirstOrderAgent
-from relrl.agents.ground import GroundAgent
-from relrl.agents.linear import LinearAgent
-from relrl.agents.mixed import MixedAgent
+from relrl.agents.td.first_order import FirstOrderAgent
+from relrl.agents.td.ground import GroundAgent
+from relrl.agents.td.linear import LinearAgent
+from relrl.agents.td.mixed import MixedAgent
 from relrl.experiments.plots import Curves, plot_curves
 from relrl.experiments.reports import write_csv
 from relrl.experiments.runner import Runner

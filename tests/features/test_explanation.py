@@ -1,7 +1,7 @@
 import pytest
 
 import relrl
-from tests.agents.texts import corridor
+from tests.agents.td.texts import corridor
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import relrl
-from tests.agents.texts import declared, rddl, weights
+from tests.agents.td.texts import declared, rddl, weights
 
 UNPHOTOGRAPHED = "context(O) :- obj(O), not picturetaken(O)."
 

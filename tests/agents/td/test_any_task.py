@@ -3,7 +3,7 @@
 import pytest
 
 import relrl
-from tests.agents.texts import declared, lamps, rddl, weights
+from tests.agents.td.texts import declared, lamps, rddl, weights
 
 KINDS = pytest.mark.parametrize("kind", [relrl.FirstOrderAgent, relrl.GroundAgent, relrl.MixedAgent])
 

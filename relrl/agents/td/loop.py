@@ -3,7 +3,7 @@
 import numpy as np
 
 from relrl.agents.joint_choice import Menu, is_open, place_best, read_parts
-from relrl.agents.sarsa import Learner, learn
+from relrl.agents.td.sarsa import Learner, learn
 from relrl.features.evaluation import look, part_value
 from relrl.features.packed import CANDIDATES, CROWDED, DIVERGED
 from relrl.grounding import instructions as ops

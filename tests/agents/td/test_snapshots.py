@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import relrl
-from tests.agents.texts import corridor, weights
+from tests.agents.td.texts import corridor, weights
 
 RULES = "context(O) :- obj(O), not transmitted(O). % not a file.lp\n"
 AGENTS = {

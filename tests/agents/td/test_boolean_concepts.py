@@ -3,7 +3,7 @@ import pytest
 import relrl
 from relrl.concepts.boolean import boolean_concepts, with_concepts
 from relrl.model.atoms import GroundAtom
-from tests.agents.texts import declared, rddl, weights
+from tests.agents.td.texts import declared, rddl, weights
 from tests.reasoning.test_rules import DEPOT
 
 

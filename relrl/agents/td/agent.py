@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from relrl import arguments
-from relrl.agents import sarsa, sarsa_loop
-from relrl.agents.estimator import Estimator
 from relrl.agents.joint_choice import Menu
 from relrl.agents.protocol import Agent
 from relrl.agents.repertoire import Repertoire
+from relrl.agents.td import loop, sarsa
+from relrl.agents.td.estimator import Estimator
 from relrl.grounding.instructions import RANDOM
 from relrl.simulation.episodes import EPISODE
 from relrl.simulation.policy import Player
@@ -74,7 +74,7 @@ class TdAgent(Agent):
 
         def play(world: World, log: Log) -> None:
             earlier = self.episodes - int(log.cursor[EPISODE])
-            sarsa_loop.play(world, log, session.menu, self._learners(task, session, True, earlier), epsilon)
+            loop.play(world, log, session.menu, self._learners(task, session, True, earlier), epsilon)
             self.episodes = earlier + int(log.cursor[EPISODE])
             self._require_sane()
 
@@ -84,7 +84,7 @@ class TdAgent(Agent):
         session = self._new_session(task)
 
         def play(world: World, log: Log) -> None:
-            sarsa_loop.play(world, log, session.menu, self._learners(task, session, False), 0.0)
+            loop.play(world, log, session.menu, self._learners(task, session, False), 0.0)
 
         return Player(session.repertoire.engine, play)
 
@@ -92,7 +92,7 @@ class TdAgent(Agent):
         session = self._session(task)
         engine, (actions, rows) = session.repertoire.engine, session.repertoire.on_offer(task, state)
         values = np.zeros(rows.shape)
-        sarsa_loop.rate(engine.world.machine, self._learners(task, session, False), rows.ravel(), values.ravel())
+        loop.rate(engine.world.machine, self._learners(task, session, False), rows.ravel(), values.ravel())
         return dict(zip(actions, values.mean(axis=1).tolist(), strict=True))
 
     def act(self, task: Task, state: State) -> Action:
@@ -113,7 +113,7 @@ class TdAgent(Agent):
         engine.load(task.words(state))
         for learner in self._learners(task, session, True):
             if learner.learns:
-                sarsa_loop.begin(engine.world.machine, learner, parts, reward)
+                loop.begin(engine.world.machine, learner, parts, reward)
         self._decide(task, session, next_state, learning=True)
         session.expected = next_state
         if not engine.offered(engine.world):
@@ -124,7 +124,7 @@ class TdAgent(Agent):
         engine = session.repertoire.engine
         engine.visit(task.words(state))
         engine.world.machine.words[RANDOM] = 0  # Ties then fall the same way at every call.
-        return sarsa_loop.decide(engine.world, session.menu, self._learners(task, session, learning))
+        return loop.decide(engine.world, session.menu, self._learners(task, session, learning))
 
     def _end_episode(self, session: _Session) -> None:
         self.episodes += session.expected is not None
@@ -146,7 +146,7 @@ class TdAgent(Agent):
         memories = [role.estimator.new_memory(task, repertoire) for role in self._roles]
         return _Session(repertoire, repertoire.new_menu(), memories)
 
-    def _learners(self, task: Task, session: _Session, learning: bool, start: int | None = None) -> sarsa_loop.Learners:
+    def _learners(self, task: Task, session: _Session, learning: bool, start: int | None = None) -> loop.Learners:
         """For a run that began after `start` episodes, or else with the roles of this moment throughout."""
         self._require_sane()
         learners = []

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from relrl import arguments
-from relrl.agents import sarsa
 from relrl.agents.repertoire import Repertoire
+from relrl.agents.td import sarsa
 from relrl.errors import Error
 from relrl.features.approximation import Approximation, Parts
 from relrl.features.evaluation import View

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, Self
 
-from relrl.agents.estimator import DEFAULT, Estimator, Options
-from relrl.agents.linear import LinearAgent
+from relrl.agents.td.estimator import DEFAULT, Estimator, Options
+from relrl.agents.td.linear import LinearAgent
 from relrl.errors import InputError
 from relrl.features import evaluation
 from relrl.features.approximation import Parts

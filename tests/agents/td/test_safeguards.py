@@ -4,7 +4,7 @@ import pytest
 import relrl
 from relrl.features import ifdd
 from relrl.features.packed import CANDIDATES
-from tests.agents.texts import corridor, declared, lamps, rddl
+from tests.agents.td.texts import corridor, declared, lamps, rddl
 
 
 @pytest.mark.parametrize("kind", [relrl.FirstOrderAgent, relrl.GroundAgent])

@@ -6,9 +6,9 @@ import os
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from relrl import arguments
-from relrl.agents.first_order import FirstOrderAgent
-from relrl.agents.ground import GroundAgent
-from relrl.agents.td import FOREVER, Role, TdAgent, episode_count
+from relrl.agents.td.agent import FOREVER, Role, TdAgent, episode_count
+from relrl.agents.td.first_order import FirstOrderAgent
+from relrl.agents.td.ground import GroundAgent
 from relrl.errors import InputError
 from relrl.features.explanation import Explanation
 

@@ -3,7 +3,7 @@
 import pytest
 
 import relrl
-from tests.agents.texts import corridor, weights
+from tests.agents.td.texts import corridor, weights
 
 
 @pytest.mark.parametrize("size", [2, 4])

@@ -5,8 +5,8 @@ import pytest
 import relrl
 from relrl.grounding import instructions as ops
 from relrl.simulation import episodes
-from tests.agents import oracle
-from tests.agents.texts import declared, rddl
+from tests.agents.td import oracle
+from tests.agents.td.texts import declared, rddl
 
 SETTINGS = {"alpha": 0.3, "gamma": 0.9, "lam": 0.95, "xi": 6.0}
 ANY_OF = "".join(f"1 {{ bind({kind}, X) : {kind}(X) }} 1. " for kind in ("tool", "agent"))

@@ -1,7 +1,7 @@
 """The ground learner, which is the baseline of Ng and Petrick (2021)."""
 
-from relrl.agents.estimator import DEFAULT, Estimator, Options
-from relrl.agents.linear import LinearAgent
+from relrl.agents.td.estimator import DEFAULT, Estimator, Options
+from relrl.agents.td.linear import LinearAgent
 from relrl.features.ground import GroundFeatures
 from relrl.features.snapshots import Snapshot
 

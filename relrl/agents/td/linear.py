@@ -7,8 +7,8 @@ from abc import abstractmethod
 from typing import TYPE_CHECKING, Any, Self
 
 from relrl import arguments
-from relrl.agents.estimator import Estimator
-from relrl.agents.td import Role, TdAgent, episode_count
+from relrl.agents.td.agent import Role, TdAgent, episode_count
+from relrl.agents.td.estimator import Estimator
 from relrl.errors import PreconditionError
 from relrl.features.approximation import Approximation
 from relrl.features.explanation import Explanation, explain

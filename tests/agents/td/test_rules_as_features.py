@@ -5,7 +5,7 @@ import pytest
 
 import relrl
 from relrl.concepts.language import Symbol
-from tests.agents.texts import declared, rddl, weights
+from tests.agents.td.texts import declared, rddl, weights
 from tests.reasoning.test_rules import ROADS, YARD, random_program, random_state
 
 WIRED = "live(L) :- source(L), on(L). live(B) :- live(A), wire(A, B), on(B). fed(N) :- N = #count { L : live(L) }."

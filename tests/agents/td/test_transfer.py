@@ -3,7 +3,7 @@ import copy
 import pytest
 
 import relrl
-from tests.agents.texts import corridor, weights
+from tests.agents.td.texts import corridor, weights
 
 
 @pytest.fixture(scope="module")
