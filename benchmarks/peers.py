@@ -13,6 +13,7 @@ os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false intra_op_paralleli
 warnings.simplefilter("ignore")
 
 BATCH_SIZES = (64, 512, 4096)
+LONGEST_BATCH_SECONDS = 5
 
 
 def competition_files(domain, instance):
@@ -87,7 +88,11 @@ def jax_rollouts(files):
         returns = jax.jit(lambda key: rollouts(key, None, None, batch, statics, parameters)[0]["reward"].sum(axis=1))
         return seconds_per_step(lambda: returns(jax.random.PRNGKey(0)).block_until_ready().size * model.horizon, 0.1)
 
-    return min(map(rate, BATCH_SIZES))
+    rates = []
+    for size in BATCH_SIZES:
+        if not rates or min(rates) * size * model.horizon < LONGEST_BATCH_SECONDS:
+            rates.append(rate(size))
+    return min(rates)
 
 
 def plado_step(text, horizon):
@@ -115,3 +120,37 @@ def plado_step(text, horizon):
         return 300
 
     return seconds_per_step(play)
+
+
+def pyrddlgym_load(files):
+    import pyRDDLGym
+
+    started = time.process_time()
+    pyRDDLGym.make(*files)
+    return time.process_time() - started
+
+
+def plado_load(files):
+    """Up to the first list of applicable actions. It does not ground the task."""
+    from plado.parser import parse_and_normalize
+    from plado.semantics.applicable_actions_generator import ApplicableActionsGenerator
+    from plado.semantics.task import Task
+
+    started = time.process_time()
+    task = Task(*parse_and_normalize(*files))
+    list(ApplicableActionsGenerator(task)(task.initial_state))
+    return time.process_time() - started
+
+
+def clingo_query(facts, program):
+    """What a user would write by hand: a new solver for each state, given the state's facts as text."""
+    import clingo
+
+    def ask():
+        control = clingo.Control(["--warn=none"])
+        control.add(f"{facts}\n{program}\n#show answer/1.")
+        control.ground()
+        control.solve(on_model=lambda model: sorted(str(x.arguments[0]) for x in model.symbols(shown=True)))
+        return 1
+
+    return seconds_per_step(ask, 0.1)

@@ -1,0 +1,103 @@
+"""Times every feature, through Python and the command line, on small to very large inputs. Prints one Markdown table.
+
+    python benchmarks/everything.py [--only PATTERN] [--sizes 8 50 500] [--seed 0]
+
+Each figure comes from a new process. This one stays small, because a child's peak memory starts from its parent's.
+"""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import inputs
+from workloads import AGENTS, KEPT_AGENTS, QUERIES
+
+CALLS = [
+    *("load", "check", "query", "substitutions", "determinize", "rollouts", "Env.step", "VectorEnv.step", "solve"),
+    *(f"train {name}" for name in AGENTS),
+    *(f"{verb} {name}" for verb in ("act", "evaluate", "save and load") for name in KEPT_AGENTS),
+    "experiment",
+]
+_BRIEFLY = ["--episodes", "100", "--horizon", "40"]
+_STUDY = 'tasks = [{}]\nagents = ["first-order", "ground"]\nseeds = 4\nepisodes = 100\nhorizon = 40\n'
+
+
+def time_call(feature, files):
+    script = Path(__file__).with_name("calls.py")
+    return json.loads(subprocess.check_output([sys.executable, script, feature, *files]))
+
+
+def time_command(arguments, files):
+    """CPU time and peak memory from start to exit, the children that it waits for included."""
+    command = [sys.executable, "-m", "relrl", *arguments(files)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
+        errors, (_, status, usage) = process.stderr.read(), os.wait4(process.pid, 0)
+    if status and "RELRL_MAX_" not in errors:
+        raise RuntimeError(f"{command} failed:\n{errors}")
+    return {"seconds": usage.ru_utime + usage.ru_stime, "megabytes": usage.ru_maxrss / 1024, "refused": bool(status)}
+
+
+def _train(name, files):
+    start = ["--from", f"{files[1]}.first-order"] * (name == "mixed")
+    saving = ["--test-episodes", "0", "--save", f"{files[1]}.{name}"]
+    return ["train", *files, "--agent", name, *start, *_BRIEFLY, *saving]
+
+
+def _experiment(files):
+    (study := Path(f"{files[1]}.toml")).write_text(_STUDY.format(json.dumps(files)), encoding="utf-8")
+    return ["experiment", study]
+
+
+COMMANDS = {
+    "check": lambda files: ["check", *files],
+    "query": lambda files: ["query", *files, "--program", QUERIES[Path(files[0]).name]],
+    "determinize": lambda files: ["determinize", *files],
+    "simulate": lambda files: ["simulate", *files, "--horizon", "40"],
+    "solve": lambda files: ["solve", *files],
+    **{f"train {name}": partial(_train, name) for name in AGENTS},
+    "evaluate first-order": lambda files: ["evaluate", *files, f"{files[1]}.first-order", *_BRIEFLY],
+    "evaluate policy": lambda files: ["evaluate", *files, f"{files[1]}.policy", *_BRIEFLY],
+    "experiment": _experiment,
+}
+ROWS = {
+    **{feature: partial(time_call, feature) for feature in CALLS},
+    **{f"relrl {name}": partial(time_command, arguments) for name, arguments in COMMANDS.items()},
+}
+
+
+def rounded(number):
+    return f"{float(f'{number:.2g}'):,g}"
+
+
+def cell(seconds, megabytes, peer=None, refused=False):
+    unit, name = next(x for x in ((0.1, "s"), (1e-4, "ms"), (1e-7, "µs"), (0, "ns")) if seconds >= 10 * x[0])
+    time = f"{'refused, ' * refused}{rounded(seconds / (10 * unit or 1e-9))} {name}"
+    return f"{time}, {megabytes:.0f} MB" + (f", **{rounded(peer / seconds)}×**" if peer else "")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", default="", help="only the rows whose names match")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[8, 50, 500], help="numbers of trees or towns")
+    parser.add_argument("--seed", type=int, default=0, help="draws the problems")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        cases = {
+            f"{Path(domain).stem} {size}": inputs.written(domain, size, folder, options.seed)
+            for domain in inputs.PROBLEMS
+            for size in options.sizes
+        }
+        print(f"| | {' | '.join(cases)} |\n|---{'|--:' * len(cases)}|")
+        for name, measure in ROWS.items():
+            if re.search(options.only, name):
+                print(f"| {name} | {' | '.join(cell(**measure(files)) for files in cases.values())} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
