@@ -2,7 +2,8 @@
 
     python benchmarks/pac_mdp.py speed | maze | ippc FOLDER [--only TEXT]
 
-FOLDER holds `ippc2006` and `ippc2008`, with a folder for each PPDDL domain.
+`speed` needs msdm, but not its torch or cvxpy. FOLDER holds `ippc2006` and `ippc2008`, with a folder for
+each PPDDL domain.
 """
 
 import argparse
@@ -10,7 +11,9 @@ import contextlib
 import itertools
 import math
 import statistics
+import sys
 import time
+from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 
 import numpy as np
@@ -56,8 +59,10 @@ def header(*titles):
     print("|---" + "|--:" * (len(titles) - 1) + "|")
 
 
-def msdm_seconds_per_step(task, **settings):
-    """Its Rmax on the same maze, as a table, with m = 5. It needs a discount, and its set-up is not timed."""
+def msdm_rmax_step(task, steps=FIRST_STEPS, **settings):
+    """CPU seconds a step of msdm's Rmax on a maze, as a table, with m = 5. It needs a discount. Set-up is not timed."""
+    # Run as a package, msdm.algorithms would import torch for other algorithms.
+    sys.modules.setdefault("msdm.algorithms", module_from_spec(find_spec("msdm.algorithms")))
     from msdm.algorithms.rmax import RMAX, EpisodeRewardEventListener
     from msdm.core.distributions import DictDistribution
     from msdm.core.mdp import QuickTabularMDP
@@ -85,25 +90,30 @@ def msdm_seconds_per_step(task, **settings):
     class Stopwatch(EpisodeRewardEventListener):
         def end_of_timestep(self, _):
             clock.append(time.process_time())
-            if len(clock) > FIRST_STEPS:
+            if len(clock) > steps:
                 raise StopIteration
 
     with contextlib.suppress(StopIteration):
         RMAX(10**6, 0.0, 5, seed=0, event_listener_class=Stopwatch, **settings).train_on(mdp)
-    return (clock[-1] - clock[0]) / FIRST_STEPS
+    return (clock[-1] - clock[0]) / steps
+
+
+def rmax_step(task, model="ao", steps=FIRST_STEPS, seed=0):
+    """CPU seconds a step of our Rmax, over about as many first steps, with the walls hidden and the first plan."""
+    agent, episodes = relrl.RmaxAgent(model, hidden=WALL), steps // task.episode_length()
+    result, seconds = timed(relrl.train, agent, task, episodes, seed=seed)
+    return seconds / result.steps.sum()
 
 
 def speed(_):
     task = relrl.load("maze-25")
-    peer, loose = msdm_seconds_per_step(task), msdm_seconds_per_step(task, bellman_convergence_diff=0.01)
+    peer, loose = msdm_rmax_step(task), msdm_rmax_step(task, bellman_convergence_diff=0.01)
     print(f"msdm takes {peer * 1e6:,.0f} µs a step, or {loose * 1e6:,.0f} with its tolerance loosened to ours, 0.01.")
     header("Agent", f"µs a step, first {FIRST_STEPS:,}", "Ratio", "Ratio, loosened", "1,000 episodes, s")
     for name, model in [("Rmax", None), ("Rmax-AO", "ao")]:
         steps, runs = [], []
         for seed in range(6):
-            agent = relrl.RmaxAgent(model, hidden=WALL)
-            result, seconds = timed(relrl.train, agent, task, FIRST_STEPS // 1_000, seed=seed)
-            steps.append(seconds / result.steps.sum())
+            steps.append(rmax_step(task, model, seed=seed))
             runs.append(timed(relrl.train, relrl.RmaxAgent(model, hidden=WALL), task, 1_000, seed=seed)[1])
         step, run = statistics.median(steps[1:]), statistics.median(runs[1:])
         row(name, f"{step * 1e6:.2f}", f"{peer / step:,.0f}", f"{loose / step:,.0f}", f"{run:.2f}")

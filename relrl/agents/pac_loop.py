@@ -30,7 +30,7 @@ def play(
 ) -> None:
     words = world.machine.words
     while _has_step(world, log):
-        choice = decide(world, knowledge, bridge, belief)
+        choice = decide(world, knowledge, bridge, belief, not learns or episodes.is_first_step(log))
         if choice == NONE:
             return
         if counts_down(belief):
@@ -46,7 +46,7 @@ def play(
 @entry
 def consider(world: World, knowledge: World, bridge: Bridge, belief: Belief, left: int) -> int:
     """Plans from the world's state. Gives the best choice with `left` steps to go, or NONE if there is more to do."""
-    choice = decide(world, knowledge, bridge, belief)
+    choice = decide(world, knowledge, bridge, belief, True)
     return best_in_time(belief, choice, left, True) if choice != NONE and counts_down(belief) else choice
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 import math
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
@@ -11,6 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from relrl import arguments, limits
+from relrl.reasoning.digests import run_digest
 from relrl.simulation.task import Task
 
 _COLUMNS = {"returns": np.float64, "steps": np.int64, "endings": np.int8}
@@ -25,15 +24,7 @@ class TaskMark(NamedTuple):
 
     @classmethod
     def of(cls, task: Task) -> Self:
-        model = task.model
-        objects = sorted({name for names in model.types.values() for name in names})
-        facts = sorted(
-            (name, atom, value)
-            for name, values in model.facts.items()
-            for atom, value in values.items()
-            if value != model.fluents[name].default
-        )
-        return cls(task.domain, task.name, hashlib.sha256(json.dumps([objects, facts]).encode()).hexdigest()[:16])
+        return cls(task.domain, task.name, run_digest(task))
 
 
 @dataclass(eq=False, repr=False)

@@ -25,8 +25,8 @@ def _record(reals: str = "", wholes: str = "", flags: str = "", whole: str = "i4
 
 STATE = _record(
     "value potential",
-    "first_choice choices best into next_queued next_fallen falls next_searched searched",
-    "expanded visited queued idle",
+    "first_choice choices best into next_queued next_postponed next_fallen falls next_searched searched",
+    "expanded visited queued postponed idle",
 )
 """`into` heads the list of incoming edges. `idle` says that the reward may stay 0 for ever from here."""
 CHOICE = _record("value reward reward_sum samples", "state action first_edge tree visits due", "known barred")
@@ -39,16 +39,17 @@ LABEL = _record("", "point branches first_use stamp", "hidden")
 """A choice point under one condition, or one hidden atom."""
 BRANCH = _record("low high doubt", "trials hits due", whole="i8")
 RULES = _record(
-    "discount floor ceiling toll least_cost tolerance relative slack lure "
+    "discount floor ceiling toll least_cost tolerance relative slack lure band "
     "rho pseudo_count beta surprise hidden_surprise own_discount most_per_step most_at_goal",
     "optimism bonus m m_b lookahead horizon most_entries",
     "all_outcomes update lifted may_idle has_potential",
     whole="i8",
 )
 AGENDA = _record(
-    wholes="choices edges nodes expanded rated first_queued last_queued fallen patience tips expanding depth "
-    "eager next_eager effort epoch stamp work next_listed swept",
-    flags="has_news",
+    "level highest_postponed",
+    "choices edges nodes expanded rated first_queued last_queued postponed focus fallen patience tips expanding depth "
+    "eager next_eager effort epoch era stamp work next_listed swept",
+    "has_news",
     whole="i8",
 )
 """How much of each array is in use, and where the planner stopped."""

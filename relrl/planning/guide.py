@@ -15,9 +15,9 @@ import numpy as np
 from relrl.errors import Error
 from relrl.grounding import instructions as ops
 from relrl.grounding.headroom import building_graphs
-from relrl.model.declarations import Model
 from relrl.planning.possible_steps import PossibleSteps, possible_steps
 from relrl.planning.value_range import reward_range
+from relrl.reasoning.digests import value_digest
 from relrl.reasoning.goal_atoms import goal_atoms
 from relrl.reasoning.knowledge import hidden_predicates, knowledge_reach
 from relrl.reasoning.labelling import labelled_model
@@ -51,7 +51,7 @@ class Guide:
         self.truth = task.engine()
         self.bridge, self.goal = self._bridge(), _goal_masks(self.knowledge)
         program = self.engine.program
-        self.problem = {"domain": task.domain, "name": task.name, "digest": _facts_digest(task.model)}
+        self.problem = {"domain": task.domain, "name": task.name, "digest": value_digest(task.model)}
         names = json.dumps([self.problem, self.knowledge.ground.layout.state.atoms, [x.name for x in self.actions]])
         arrays = (*program.code, *program.gate, program.frame)
         self.digest = hashlib.sha256(b"".join([names.encode(), *(x.tobytes() for x in arrays)])).hexdigest()
@@ -92,17 +92,6 @@ def _goal_masks(task: Task) -> np.ndarray:
         if atom in layout.state.bits:
             layout.state.write(masks[int(wanted)], atom, 1)
     return masks
-
-
-def _facts_digest(model: Model) -> str:
-    """Tells apart problems of one name. Saved agents hold it, so it depends on names and values alone."""
-    facts = sorted(
-        json.dumps([name, objects, value if isinstance(value, str) else float(value)])
-        for name, values in model.facts.items()
-        for objects, value in values.items()
-        if value != model.fluents[name].default
-    )
-    return hashlib.sha256(json.dumps([facts, model.horizon, float(model.discount)]).encode()).hexdigest()
 
 
 def guide_for(task: Task, method: str | None, hidden: Iterable[str]) -> Guide:

@@ -66,8 +66,9 @@ class Planner:
         points["branches"] = [len(point.branches) for point in self.guide.points]
         kinds = records.STATE, records.CHOICE, records.EDGE, records.NODE, (records.BRANCH, bounds.shape[1:])
         network = Network._make(np.zeros(FIRST_CAPACITY, kind) for kind in kinds)
-        lists = dict.fromkeys(["first_queued", "fallen", "tips", "expanding"], NONE)
-        agenda = _filled(records.AGENDA, {"edges": 1, "nodes": 1, "epoch": 1, "patience": PATIENCE, **lists})
+        lists = dict.fromkeys(["first_queued", "postponed", "focus", "fallen", "tips", "expanding"], NONE)
+        start = {"edges": 1, "nodes": 1, "epoch": 1, "era": 1, "patience": PATIENCE, "level": -math.inf}
+        agenda = _filled(records.AGENDA, start | lists)
         tables = new_table(self.knowledge.width), new_table(2)
         labels, path = np.zeros(FIRST_CAPACITY, records.LABEL), np.zeros(len(self.knowledge.machine.trail), np.int64)
         stages = np.zeros([int(rules.get(name, 0)) for name in ("horizon", "most_entries")])

@@ -140,8 +140,7 @@ def _link(owners: np.ndarray, heads: np.ndarray, nexts: np.ndarray) -> None:
 
 
 def _lay_states(belief: Belief, saved: Saved, places: np.ndarray) -> None:
-    states, agenda, columns, queue = belief.network.states, belief.agenda[0], saved["states"], saved["queue"]
-    states = states[: belief.table.size[0]]
+    states, agenda, columns = belief.network.states[: belief.table.size[0]], belief.agenda[0], saved["states"]
     _require(np.array_equal(states["expanded"] | columns["terminal"], columns["expanded"]))
     for name in COLUMNS["states"]:
         states[name] = columns[name]
@@ -149,7 +148,14 @@ def _lay_states(belief: Belief, saved: Saved, places: np.ndarray) -> None:
     states["choices"][columns["terminal"]] = 0
     states["potential"] = columns.get("potential", np.where(columns["terminal"], 0, belief.rules["ceiling"]))
     states["searched"] = columns["searched"] * (saved["revisions"] % 2**31)
-    states["queued"] = np.isin(np.arange(len(states)), queue)
-    states["next_queued"][queue] = np.append(queue, NONE)[1:]
-    agenda["first_queued"], agenda["last_queued"] = queue[[0, -1]] if len(queue) else (NONE, NONE)
-    agenda["expanded"], agenda["epoch"] = columns["expanded"].sum(), saved["revisions"]
+    agenda["first_queued"], agenda["last_queued"] = _list(saved["queue"], states["queued"], states["next_queued"])
+    agenda["postponed"], _ = _list(saved.get("postponed", []), states["postponed"], states["next_postponed"])
+    agenda["expanded"] = columns["expanded"].sum()
+    agenda["era"] = agenda["epoch"] = saved["revisions"]
+
+
+def _list(numbers: np.ndarray, is_listed: np.ndarray, nexts: np.ndarray) -> tuple[int, int]:
+    """Links these states, and no others. Gives the first and the last."""
+    is_listed[:] = False
+    is_listed[numbers], nexts[numbers] = True, np.append(numbers, NONE)[1:]
+    return (numbers[0], numbers[-1]) if len(numbers) else (NONE, NONE)

@@ -1,4 +1,9 @@
-"""Incremental replanning: a first-in, first-out list of the states whose successors have changed."""
+"""Incremental replanning: a first-in, first-out list of the states whose successors have changed.
+
+Where every step costs, the way ahead leads through states of ever higher value. As in D* Lite (Koenig and Likhachev,
+2002), a fall is then not passed on to states well below the agenda's `focus`, whose values stay upper bounds. They are
+postponed, and later taken up a band of values at a time, highest first, so that each is revised once for many falls.
+"""
 
 from typing import Any
 
@@ -6,12 +11,15 @@ import numpy as np
 
 from relrl.planning.backups import back_up
 from relrl.planning.belief import NONE, Network
+from relrl.planning.estimates import bonus
 from relrl.simulation.jit import index, inline, kernel
 
 _STEEP = 16
 """A fall by half a step's cost counts as this many. Smaller ones are usually convergence, unless a bonus cuts costs."""
 PATIENCE = 24 * _STEEP
 """How often a value may fall in one revision before the fall is taken to have no near end."""
+_BONUS_NOISE = 0.25
+"""A change below this share of the best choice's bonus is not passed on: the next visits will change it by more."""
 
 
 @inline
@@ -28,35 +36,94 @@ def enqueue(states: np.ndarray, agenda: Any, number: int) -> None:
 @kernel
 def revise(network: Network, rules: Any, agenda: Any) -> None:
     """Backs up the queued states, and those that they affect, until none is left or the slice's work is done."""
-    while agenda.first_queued != NONE and agenda.work > 0:
+    while agenda.first_queued != NONE or _take_up_band(network.states, rules, agenda):
+        if agenda.work <= 0:
+            return
         number = agenda.first_queued
         state = network.states[index(number)]
-        agenda.first_queued, state.queued = state.next_queued, False
+        agenda.first_queued, state.queued, state.searched = state.next_queued, False, NONE
         agenda.work, agenda.effort = agenda.work - 1 - state.choices, agenda.effort + 1
-        value, idle = back_up(network, rules, number)
-        scale = min(abs(value), value - rules.floor)
-        noise, slack = rules.tolerance + rules.relative * scale, rules.slack * min(scale, rules.ceiling - value)
-        if not -noise <= value - state.value <= noise + 2 * slack or idle != state.idle:
-            fall, only_fell = state.value - value, value < state.value and idle == state.idle
-            state.value, state.idle = value - slack * (fall > 0), idle
-            _alert_predecessors(network, agenda, number, only_fell)
-            if fall > noise:
-                _note_fall(network, rules, agenda, number, _STEEP if fall > rules.least_cost / 2 else 1)
-    while agenda.first_queued == NONE and agenda.fallen != NONE:
+        _update(network, rules, agenda, number)
+    agenda.level, agenda.patience = -np.inf, PATIENCE
+    while agenda.fallen != NONE:
         state = network.states[agenda.fallen]
-        agenda.fallen, agenda.patience, state.falls = state.next_fallen, PATIENCE, 0
+        agenda.fallen, state.falls = state.next_fallen, 0
 
 
 @inline
-def _alert_predecessors(network: Network, agenda: Any, number: int, only_fell: bool) -> None:
-    """A fall matters only to a state whose best choice leads here."""
+def _update(network: Network, rules: Any, agenda: Any, number: int) -> None:
+    state = network.states[index(number)]
+    value, idle = back_up(network, rules, number)
+    scale, fall = min(abs(value), value - rules.floor), state.value - value
+    noise = rules.tolerance + rules.relative * scale
+    slack = rules.slack * min(scale, rules.ceiling - value)
+    if rules.bonus and state.best != NONE and network.choices[state.best].known:
+        noise += _BONUS_NOISE * bonus(rules, network.choices[state.best].visits, network.choices[state.best].samples)
+    if -noise - 2 * slack <= fall <= noise and idle == state.idle:
+        return
+    only_fell = fall > 0 and idle == state.idle
+    state.value, state.idle = value - slack * (fall > 0), idle
+    _alert_predecessors(network, rules, agenda, number, only_fell)
+    if fall > noise:
+        _note_fall(network, rules, agenda, number, _STEEP if fall > rules.least_cost / 2 else 1)
+
+
+@inline
+def _alert_predecessors(network: Network, rules: Any, agenda: Any, number: int, only_fell: bool) -> None:
+    """A fall matters only to a state whose best choice leads here. A rise never waits, or optimism would be lost."""
+    states, level = network.states, max(agenda.level, _lowest_needed(network.states, rules, agenda))
     agenda.epoch += 1
-    into = network.states[index(number)].into
+    into = states[index(number)].into
     while into:
         edge = network.edges[index(into)]
-        if edge.source != number and (not only_fell or network.states[index(edge.source)].best == edge.choice):
-            enqueue(network.states, agenda, edge.source)
-        into = edge.next_into
+        source, into = states[index(edge.source)], edge.next_into
+        if edge.source == number or (only_fell and not (edge.weight and source.best == edge.choice)):
+            continue
+        if only_fell and source.value < level:
+            _postpone(states, agenda, edge.source)
+        else:
+            enqueue(states, agenda, edge.source)
+
+
+@inline
+def _lowest_needed(states: np.ndarray, rules: Any, agenda: Any) -> float:
+    return -np.inf if agenda.focus == NONE else states[index(agenda.focus)].value - rules.band
+
+
+@inline
+def _postpone(states: np.ndarray, agenda: Any, number: int) -> None:
+    state = states[index(number)]
+    agenda.highest_postponed = max(agenda.highest_postponed, state.value)
+    if not state.postponed:
+        state.postponed, state.next_postponed, agenda.postponed = True, agenda.postponed, number
+
+
+@kernel
+def _take_up_band(states: np.ndarray, rules: Any, agenda: Any) -> bool:
+    """Queues the highest of the postponed states, if the focus needs them. Tells whether it did."""
+    needed = _lowest_needed(states, rules, agenda)
+    if agenda.postponed == NONE or agenda.highest_postponed < needed:
+        return False
+    agenda.level = max(needed, _highest_postponed(states, agenda) - rules.band)
+    number, agenda.postponed, agenda.highest_postponed = agenda.postponed, NONE, -np.inf
+    while number != NONE:
+        state = states[index(number)]
+        following, state.postponed = state.next_postponed, False
+        if state.value < agenda.level:
+            _postpone(states, agenda, number)
+        else:
+            enqueue(states, agenda, number)
+        number = following
+    return agenda.first_queued != NONE
+
+
+@inline
+def _highest_postponed(states: np.ndarray, agenda: Any) -> float:
+    """The agenda's own note of it misses the changes of states that were backed up while they waited."""
+    highest, number = -np.inf, agenda.postponed
+    while number != NONE:
+        highest, number = max(highest, states[index(number)].value), states[index(number)].next_postponed
+    return highest
 
 
 @inline
@@ -82,6 +149,6 @@ def _drop(network: Network, rules: Any, agenda: Any) -> None:
     number = agenda.fallen
     while number != NONE:
         if network.states[index(number)].value == rules.floor:
-            _alert_predecessors(network, agenda, number, True)
+            _alert_predecessors(network, rules, agenda, number, True)
         number = network.states[index(number)].next_fallen
     agenda.patience += _STEEP

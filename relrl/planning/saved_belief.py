@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from relrl.grounding.layout import Layout
-from relrl.planning.belief import BRANCH, NONE, Belief
+from relrl.planning.belief import BRANCH, NONE
 from relrl.planning.guide import Guide
 from relrl.planning.planner import Planner
 
@@ -47,7 +47,8 @@ def saved_belief(planner: Planner) -> Saved:
         **_named_states(guide.knowledge.ground.layout, belief.table.rows[: len(states)]),
         **saved,
         "draws": saved_draws(planner),
-        "queue": _queue(belief),
+        "queue": _listed(agenda["first_queued"], states["next_queued"]),
+        "postponed": _listed(agenda["postponed"], states["next_postponed"]),
         "revisions": int(agenda["epoch"]),
     }
 
@@ -63,10 +64,10 @@ def _named_states(layout: Layout, rows: np.ndarray) -> Saved:
     }
 
 
-def _queue(belief: Belief) -> np.ndarray:
-    numbers = [belief.agenda["first_queued"][0]]
+def _listed(first: int, nexts: np.ndarray) -> np.ndarray:
+    numbers = [first]
     while numbers[-1] != NONE:
-        numbers.append(belief.network.states["next_queued"][numbers[-1]])
+        numbers.append(nexts[numbers[-1]])
     return np.array(numbers[:-1], np.int32)
 
 
@@ -108,7 +109,8 @@ def check_belief(saved: Mapping[str, Any]) -> None:
     _check_columns(edges, COLUMNS["edges"])
     _check_array(saved, "truths", "u", (size, -(-len(saved["atoms"]) // 8)), 0, 255)
     _check_array(saved, "numbers", "f", (size, len(saved["variables"])), -np.inf, np.inf)
-    _check_array(saved, "queue", "i", (len(set(saved["queue"])),), 0, size - 1)
+    for name in {"queue"} | saved.keys() & {"postponed"}:
+        _check_array(saved, name, "i", (len(set(saved[name])),), 0, size - 1)
     for table, name, low, high in [
         (states, "best", NONE, count - 1),
         (choices, "state", 0, size - 1),

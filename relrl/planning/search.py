@@ -24,19 +24,22 @@ _EFFORT_PER_EXPANSION = 32
 _EDGES_PER_STATE = 4
 
 
-@kernel
-def decide(world: World, knowledge: World, bridge: Bridge, belief: Belief) -> int:
-    """One of the best choices in the world's state, or NONE if Python must first make room, or hear Ctrl-C."""
+@inline
+def decide(world: World, knowledge: World, bridge: Bridge, belief: Belief, thorough: bool) -> int:
+    """One of the best choices in the world's state, or NONE if Python must first make room, or hear Ctrl-C.
+
+    Unless it is `thorough`, states of much lower value may be left with values that are too high.
+    """
     network, rules, agenda = belief.network, belief.rules[0], belief.agenda[0]
     while has_room(belief):
         number = state_number(belief, world.machine.words, ops.STATE, False)
-        state = network.states[number]
-        if not catch_up(knowledge, belief):
+        state, agenda.focus = network.states[number], NONE if thorough else number
+        if not _catch_up(knowledge, belief):
             break
         if not state.expanded:
             agenda.expanding = number
         elif not state.visited:
-            bar_inapplicable(world, bridge, network, agenda, number)
+            _bar_inapplicable(world, bridge, network, agenda, number)
         elif _is_settled(network, rules, agenda, number):
             if state.best == NONE:
                 fail(world.machine.words, world.machine.values, ops.ILLEGAL_ACTION, 0.0)
@@ -60,8 +63,8 @@ def _is_settled(network: Network, rules: Any, agenda: Any, number: int) -> bool:
     return agenda.epoch == epoch
 
 
-@kernel
-def catch_up(knowledge: World, belief: Belief) -> bool:
+@inline
+def _catch_up(knowledge: World, belief: Belief) -> bool:
     """Does the expansions and then the revision on the agenda. Tells whether they are done."""
     agenda, states = belief.agenda[0], belief.network.states
     while agenda.expanding != NONE or agenda.tips != NONE or agenda.eager or _lists_more(belief):
@@ -70,25 +73,35 @@ def catch_up(knowledge: World, belief: Belief) -> bool:
                 return False
         elif agenda.tips != NONE:
             agenda.expanding, agenda.tips = agenda.tips, states[agenda.tips].next_searched
-        elif _lists_more(belief):
-            agenda.expanding = NONE if states[agenda.next_listed].expanded else agenda.next_listed
-            agenda.next_listed += 1
-        elif agenda.next_eager < belief.table.size[0] and _may_look_ahead(belief):
-            agenda.expanding = NONE if states[agenda.next_eager].expanded else agenda.next_eager
-            agenda.eager, agenda.next_eager = agenda.eager - 1, agenda.next_eager + 1
-        else:
+        elif not _may_look_ahead(belief):
             agenda.eager = 0
+        else:
+            agenda.expanding = _next_in_line(belief)
+            agenda.eager = max(agenda.eager - 1, 0)
     if belief.rules[0].has_potential and agenda.rated < belief.table.size[0]:
         return False
-    if agenda.first_queued != NONE:
+    if agenda.first_queued != NONE or agenda.postponed != NONE:
         revise(belief.network, belief.rules[0], agenda)
     return agenda.work > 0 and has_room(belief)
 
 
 @inline
+def _next_in_line(belief: Belief) -> int:
+    """The next unexpanded state beyond the latest tips, or else the oldest. There must be one."""
+    agenda, states = belief.agenda[0], belief.network.states
+    while agenda.eager and agenda.next_eager < belief.table.size[0]:
+        if not states[agenda.next_eager].expanded:
+            return agenda.next_eager
+        agenda.next_eager += 1
+    while states[agenda.next_listed].expanded:
+        agenda.next_listed += 1
+    return agenda.next_listed
+
+
+@inline
 def _lists_more(belief: Belief) -> bool:
     """The countdown may go where the discounted policy would not, so it has every state expanded."""
-    return counts_down(belief) and belief.agenda[0].next_listed < belief.table.size[0] and _may_look_ahead(belief)
+    return counts_down(belief) and _may_look_ahead(belief)
 
 
 @inline
@@ -106,7 +119,7 @@ def place_action(world: World, bridge: Bridge, action: int) -> int:
 
 
 @kernel
-def bar_inapplicable(world: World, bridge: Bridge, network: Network, agenda: Any, number: int) -> None:
+def _bar_inapplicable(world: World, bridge: Bridge, network: Network, agenda: Any, number: int) -> None:
     """On arriving, the agent sees which actions hidden preconditions rule out."""
     state = network.states[number]
     for place in range(state.first_choice, state.first_choice + state.choices):
@@ -128,9 +141,15 @@ def _break_tie(network: Network, rules: Any, state: Any, random: np.ndarray) -> 
 
 @kernel
 def _find_tips(network: Network, agenda: Any, root: int) -> bool:
-    """Lists the unexpanded states that the best choices may lead to. Skips what was searched since the last change."""
-    states, epoch, stack = network.states, agenda.epoch % 2**31, root
-    states[root].next_searched, states[root].searched = NONE, epoch
+    """Lists the unexpanded states that the best choices may lead to.
+
+    It skips the states that were searched in this era and have not been backed up since. A thorough search starts a new
+    era if any value has changed, since a state far ahead may have turned to another choice that is just as good.
+    """
+    if agenda.focus == NONE:
+        agenda.era = agenda.epoch
+    states, era, stack = network.states, agenda.era % 2**31, root
+    states[root].next_searched, states[root].searched = NONE, era
     while stack != NONE:
         state = states[stack]
         stack, agenda.effort, agenda.work = state.next_searched, agenda.effort + 1, agenda.work - 1
@@ -138,11 +157,12 @@ def _find_tips(network: Network, agenda: Any, root: int) -> bool:
         while number:
             edge = network.edges[number]
             target, number = states[edge.target], edge.next
-            if edge.weight and target.searched != epoch:
-                target.searched = epoch
+            if edge.weight and target.searched != era:
+                target.searched = era
                 if target.expanded:
                     target.next_searched, stack = stack, edge.target
                 else:
                     target.next_searched, agenda.tips = agenda.tips, edge.target
-    agenda.epoch += agenda.tips != NONE
+    if agenda.tips != NONE:
+        agenda.era = agenda.epoch = agenda.epoch + 1
     return agenda.tips != NONE

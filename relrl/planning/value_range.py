@@ -17,6 +17,7 @@ _ENDLESS = 1e5
 _PRECISION = 1e-2
 _TOLL = 1e-7
 _LURE = 10
+_BAND_STEPS = 3
 _SLACK = 2e-5
 _ROUNDING = 1e-12
 
@@ -27,6 +28,8 @@ class ValueRange(NamedTuple):
     Where steps can be free, each is charged the `toll`, and the search first tries the states with the fewest unmet
     goal atoms, for each of which it takes off the `lure`. Both are too small to outweigh a real reward. A value that
     falls there is set lower by a share, the `slack`, so that further small changes stop at it.
+
+    Where every step costs, a `band` of values is as wide as a few of the dearest steps.
     """
 
     discount: float
@@ -38,6 +41,7 @@ class ValueRange(NamedTuple):
     relative: float
     slack: float = 0
     lure: float = 0
+    band: float = math.inf
 
 
 def value_range(task: Task, rewards: tuple[float, float], gamma: float | None, vmax: float | None) -> ValueRange:
@@ -54,7 +58,7 @@ def value_range(task: Task, rewards: tuple[float, float], gamma: float | None, v
     if discount < 1:
         return ValueRange(discount, floor, ceiling, 0, 0, rounding, _PRECISION / 10 * (1 - discount))
     if high < 0:
-        return ValueRange(1, floor, ceiling, 0, -high, max(-high * _PRECISION, rounding), 0)
+        return ValueRange(1, floor, ceiling, 0, -high, max(-high * _PRECISION, rounding), 0, band=-low * _BAND_STEPS)
     # Where steps can be free, a toll makes a cycle lose its value, and makes the shorter of two equal ways the better.
     toll = max(_TOLL * unit, rounding)
     return ValueRange(1, floor, ceiling, toll, toll, toll / 4, 0, _SLACK, _LURE * toll)

@@ -6,7 +6,7 @@ from relrl import limits
 from relrl.grounding import instructions as ops
 from relrl.simulation import stepping
 from relrl.simulation.draws import fail
-from relrl.simulation.jit import kernel
+from relrl.simulation.jit import inline
 from relrl.simulation.stepping import World
 
 WALK = np.dtype([("under_way", "i8"), ("place", "i8"), ("action", "i8"), ("outcomes", "i8"), ("most", "i8")])
@@ -17,7 +17,7 @@ def new_walk() -> np.ndarray:
     return np.array([(0, 0, 0, 0, limits.OUTCOMES.value)], WALK)
 
 
-@kernel
+@inline
 def advance(world: World, walks: np.ndarray, state: np.ndarray, all_outcomes: bool) -> int:
     """Leaves the next outcome in the frame, and says whose it is. Without `all_outcomes`, each action has its first."""
     walk, words = walks[0], world.machine.words

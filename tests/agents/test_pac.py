@@ -155,6 +155,31 @@ def test_no_episode_gets_stuck(small_maze, m):
         assert relrl.train(relrl.RmaxAgent(m=m, hidden=WALL), small_maze, 30, seed=seed, horizon=5_000).goal_rate == 1
 
 
+def model_values(saved):
+    """Value iteration on the AO model that a snapshot describes."""
+    choices, edges, values = saved["choices"], saved["edges"], np.zeros(len(saved["truths"]))
+    for _ in range(500):
+        later, hoped = values[edges["target"]], np.full(len(choices["state"]), -np.inf)
+        np.maximum.at(hoped, edges["choice"], later)
+        counted = np.bincount(edges["choice"], edges["weight"] * later)
+        values = np.where(saved["states"]["expanded"] & ~saved["states"]["terminal"], -np.inf, 0)
+        np.maximum.at(values, choices["state"], np.where(choices["known"], counted, hoped) - 1)
+    return values
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_postponed_states_stay_optimistic_and_are_revised_before_any_answer(seed):
+    task, agent = maze(seed, size=12), relrl.RmaxAgent(hidden=WALL, update=False)
+    relrl.train(agent, task, 4, seed=seed)
+    (during,) = agent.snapshot()["models"]
+    agent.act(task, task.initial_state)
+    (after,) = agent.snapshot()["models"]
+    assert len(during["postponed"]) > len(after["postponed"]) == 0
+    excess = np.delete(during["states"]["value"] - model_values(during), during["queue"])
+    assert excess.min() > -0.3
+    assert after["states"]["value"] == pytest.approx(model_values(after), rel=0.01)
+
+
 def test_knowledge_orders_the_regrets_on_the_maze(maze_25):
     returns = {name: relrl.train(AGENTS[name](), maze_25, 1_000).returns for name in ("fsa", "ao", "rmax", "lifted")}
     regret = {name: (-89.5086 - found).sum() for name, found in returns.items()}

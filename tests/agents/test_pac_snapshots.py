@@ -42,6 +42,14 @@ def test_a_restored_agent_trains_on_bit_for_bit(name, episodes, task):
     np.testing.assert_equal(agent.snapshot(), other.snapshot())
 
 
+def test_postponed_states_are_restored_in_their_order():
+    relrl.train(agent := AGENTS["ao"](), task := maze(size=12), 4)
+    assert len(agent.snapshot()["models"][0]["postponed"]) > 1
+    for each in (other := twin(agent), agent):
+        relrl.train(each, task, 1, horizon=20)
+    np.testing.assert_equal(agent.snapshot(), other.snapshot())
+
+
 @pytest.mark.parametrize("kind", [relrl.RmaxAgent, relrl.LiftedRmaxAgent])
 def test_enums_and_integers_are_restored_on_a_task_that_is_loaded_again(kind):
     def load():
