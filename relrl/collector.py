@@ -14,4 +14,5 @@ def paused_collector() -> Iterator[None]:
         yield
     finally:
         if collecting:
+            gc.collect(1)  # One pass moves them to the oldest generation, where the collector would take two.
             gc.enable()

@@ -8,6 +8,7 @@ import json
 from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
+from relrl.collector import paused_collector
 from relrl.model.declarations import Model
 from relrl.model.expressions import Value
 from relrl.simulation.task import Task
@@ -18,8 +19,9 @@ _RUN_DIGESTS: WeakKeyDictionary[Task, str] = WeakKeyDictionary()
 def run_digest(task: Task) -> str:
     """Of the objects and facts. It is kept, since a short run takes less time than this."""
     if task not in _RUN_DIGESTS:
-        objects = sorted(set().union(*task.model.types.values()))
-        _RUN_DIGESTS[task] = _digest(objects, sorted(_stated_facts(task.model)))[:16]
+        with paused_collector():
+            objects = sorted(set().union(*task.model.types.values()))
+            _RUN_DIGESTS[task] = _digest(objects, sorted(_stated_facts(task.model)))[:16]
     return _RUN_DIGESTS[task]
 
 
