@@ -32,8 +32,10 @@ class ActionFluent:
         """The statement that gives the fluent a value, or a random one for NaN."""
         if not math.isnan(value):
             return terms.assign(self.leaf, terms.constant(value))
-        cautious = terms.flip(terms.word(CAUTION), self.atom)
-        return terms.assign(self.leaf, terms.branch(cautious, terms.constant(self.default), self._random(terms)))
+        caution = terms.word(CAUTION)
+        cautious = terms.all([terms.less(terms.false, caution), terms.flip(caution, self.atom)])
+        undo = terms.branch(cautious, self.setting(terms, self.default), terms.nothing)
+        return terms.do([terms.assign(self.leaf, self._random(terms)), undo])
 
     def _random(self, terms: Terms) -> Term:
         """Uniform between two bounds; a unit normal step inwards from one, or away from the default."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, TypeVar
@@ -12,17 +13,18 @@ import numpy as np
 
 from relrl.grounding import instructions as ops
 from relrl.grounding.costs import EAGER_BUDGET, EagerCosts, is_cheap, shared_terms
-from relrl.grounding.layout import Layout, signed
+from relrl.grounding.layout import Layout, bit_mask
 from relrl.grounding.listing import Jumps, Listing
 from relrl.grounding.literals import split_literals, tallies, word_tests
 from relrl.grounding.tabulation import Table, Tabulator
 from relrl.grounding.terms import Term
 
 Result = TypeVar("Result")
+_MOST_COUNTED = 32
 _COMPARISONS = {"<": ops.LESS, "==": ops.EQUAL}
 _LOOP_STARTS = {"and": 0.0, "or": 1.0, "+": 0.0, "*": 1.0, "min": math.inf, "max": -math.inf}
 """What a loop's result starts as. For `and` and `or`, that is its value if the loop is left early."""
-_ARITHMETIC = {"*": ops.MULTIPLY_ADD, "/": ops.DIVIDE, "min": ops.MINIMUM, "max": ops.MAXIMUM}
+_ARITHMETIC = {"*": ops.MULTIPLY, "/": ops.DIVIDE, "min": ops.MINIMUM, "max": ops.MAXIMUM}
 
 
 class Assembler:
@@ -45,6 +47,8 @@ class Assembler:
         """The shared terms that are sure to have been computed when the next instruction runs, in that order."""
         self._is_certain = True
         """Whether the next instruction runs whenever its statement does."""
+        self._is_failing = False
+        """Whether the next instruction runs only to find the fault that a table foretold."""
         spans = {statement: self._span(statement) for statement in statements}
         # A span ends when its last address is reached, so no subroutine may start there.
         self._out.emit(ops.JUMP)
@@ -74,8 +78,7 @@ class Assembler:
             case "do":
                 changes, others = self._split(statement.args)
                 self._change(changes)
-                for part in others:
-                    self._run(part)
+                self._run_all(others)
             case "assign":
                 self._assign(statement)
             case "increase":
@@ -104,6 +107,24 @@ class Assembler:
             case _:
                 self._value(statement)
 
+    def _run_all(self, statements: Sequence[Term]) -> None:
+        """Bits of one word that the same few bits decide share a table, which is read in the place of the first."""
+        decisions: dict[int, list[int]] = defaultdict(list)
+        for place, statement in enumerate(statements):
+            if statement.op == "assign" and statement.data[0].op == "bit" and statement.args[0].settled:
+                decisions[statement.data[0].data >> 6].append(place)
+        leading, joined = {}, set[int]()
+        for word, places in decisions.items():
+            masked = [(bit_mask(statements[n].data[0].data), statements[n].args[0]) for n in places]
+            for table, members in self._tabulator.sums(masked):
+                leading[places[min(members)]] = word, table, sum(masked[n][0] for n in members)
+                joined.update(places[n] for n in members)
+        for place, statement in enumerate(statements):
+            if place in leading:
+                self._out.look_up(ops.DECIDE, *leading[place])
+            elif place not in joined:
+                self._run(statement)
+
     def _change(self, changes: Sequence[tuple[int, int, int]]) -> None:
         for word, mask, want in changes:
             self._out.emit(ops.CHANGE, word, word + self._width, 0, mask, want)
@@ -117,10 +138,11 @@ class Assembler:
         elif target.op == "word":
             self._store(target.data, self._value(value), fault)
         else:
-            word, mask = target.data >> 6, signed(1 << (target.data & 63))
+            word, mask = target.data >> 6, bit_mask(target.data)
             random = value.op == "flip"
-            if table := self._tabulator.table(value.args[0] if random else value):
-                self._out.look_up(ops.CHANCE if random else ops.DECIDE, word, table, mask)
+            if (table := self._tabulator.table(value.args[0] if random else value)) and not table.can_fail:
+                entries = table.values if random else -table.values.astype(np.int64)
+                self._out.look_up(ops.CHANCE if random else ops.DECIDE, word, Table(table.axes, entries), mask)
             elif random and value.args[0].op == "constant":
                 self._out.look_up(ops.CHANCE, word, Table((), np.array([value.args[0].data])), mask)
             else:
@@ -190,9 +212,17 @@ class Assembler:
             self._compute(term, target)
 
     def _compute(self, term: Term, target: int) -> None:
-        if table := self._tabulator.table(term):
-            self._out.look_up(ops.LOOKUP, target, table)
+        if self._is_failing or not (table := self._tabulator.table(term)):
+            self._work_out(term, target)
             return
+        self._out.look_up(ops.LOOKUP, target, table)
+        if table.can_fail:
+            is_number, self._is_failing = self._out.emit(ops.JUMP_IF_EQUAL, target, target), True
+            self._perhaps(self._work_out, term, target)
+            self._is_failing = False
+            self._out.land([is_number])
+
+    def _work_out(self, term: Term, target: int) -> None:
         match term.op:
             case "once":
                 self._into(term.args[0], target)
@@ -200,7 +230,7 @@ class Assembler:
                 self._sum(term, target)
             case "if" if self._eager.of(term.args[1]) + self._eager.of(term.args[2]) <= EAGER_BUDGET:
                 self._out.emit(ops.SELECT, target, *map(self._value, term.args))
-            case "and" | "or" if self._eager.of(term) <= EAGER_BUDGET:
+            case "and" | "or" if self._eager.of(term) <= EAGER_BUDGET or self._is_countable(term):
                 self._join(term, target)
             case "if":
                 self._fork(term, target)
@@ -224,23 +254,20 @@ class Assembler:
             case _:
                 self._apply(term, target, *[self._value(arg) for arg in term.args])
 
+    def _is_countable(self, term: Term) -> bool:
+        sound = (self._eager.of(arg) < math.inf and self._tabulator.is_small(arg) for arg in term.args)
+        return len(term.args) <= _MOST_COUNTED and all(sound)
+
     def _join(self, term: Term, target: int) -> None:
-        """An `and` or an `or`, without a jump."""
-        literals = [arg for arg in term.args if arg.is_literal]
-        parts = [self._value(arg) for arg in term.args if not arg.is_literal]
-        for word, mask, want in word_tests((x.literal[0], x.literal[1] == (term.op == "and")) for x in literals):
-            self._out.emit(ops.MOVE, part := self._out.allocate(), self._out.constant(float(term.op == "or")))
-            self._out.emit(ops.ADD_MATCH, part, word, self._out.constant(1.0 if term.op == "and" else -1.0), mask, want)
-            parts.append(part)
-        result, *rest = parts
-        for part in rest or [result]:
-            self._out.emit(ops.MINIMUM if term.op == "and" else ops.MAXIMUM, target, result, part)
-            result = target
+        """An `and` or an `or` without a jump, by counting the operands that hold."""
+        self._out.emit(ops.MOVE, count := self._out.allocate(), self._out.constant(0.0))
+        self._add(count, term.args, [1.0] * len(term.args))
+        self._out.emit(ops.LESS, target, self._out.constant(len(term.args) - 1.0 if term.op == "and" else 0.0), count)
 
     def _apply(self, term: Term, target: int, b: int = 0, c: int = 0) -> None:
         match term.op:
             case "*":
-                self._out.emit(ops.MULTIPLY_ADD, target, b, c, self._out.constant(0.0))
+                self._out.emit(ops.MULTIPLY, target, b, c)
             case "function" if term.data in _ARITHMETIC:
                 self._out.emit(_ARITHMETIC[term.data], target, b, c)
             case "function":
@@ -253,6 +280,10 @@ class Assembler:
                 self._out.emit(ops.FLIP, target, b)
             case "sample" if term.data[1] == "unit":
                 self._out.emit(ops.UNIT, target)
+            case "sample" if term.data[1] == "gauss":
+                accepted = self._out.emit(ops.GAUSS, target, layer := self._out.allocate())
+                self._out.emit(ops.SAMPLE, target, target, layer, ops.SAMPLERS.index("gauss"))
+                self._out.land([accepted])
             case "sample":
                 self._out.emit(ops.SAMPLE, target, b, c, ops.SAMPLERS.index(term.data[1]))
             case "fail":
@@ -281,7 +312,7 @@ class Assembler:
         elif operator == "+":
             self._accumulate(target, body)
         else:
-            self._out.emit(_ARITHMETIC[operator], target, target, self._value(body), self._out.constant(0.0))
+            self._out.emit(_ARITHMETIC[operator], target, target, self._value(body))
         return []
 
     def _pick(self, term: Term, target: int) -> None:
@@ -299,15 +330,10 @@ class Assembler:
         if first.boolean:
             self._out.emit(ops.MOVE, target, self._out.constant(constant))
             self._add(target, term.args, weights)
-        else:
-            self._out.emit(
-                ops.MULTIPLY_ADD,
-                target,
-                self._value(first),
-                self._out.constant(weights[0]),
-                self._out.constant(constant),
-            )
-            self._add(target, rest, weights[1:])
+            return
+        factors = self._value(first), self._out.constant(weights[0])
+        self._out.emit(ops.MULTIPLY_ADD if constant else ops.MULTIPLY, target, *factors, self._out.constant(constant))
+        self._add(target, rest, weights[1:])
 
     def _accumulate(self, target: int, amount: Term) -> None:
         if amount.op != "sum":
@@ -321,11 +347,19 @@ class Assembler:
 
     def _add(self, target: int, args: Sequence[Term], weights: Sequence[float]) -> None:
         literals, others = split_literals(args, weights)
+        others += [(weight, literals.pop(weight)[0]) for weight, group in list(literals.items()) if len(group) == 1]
+        joined = set[int]()
+        for table, members in self._tabulator.sums(others) if len(others) > 1 else ():
+            self._out.look_up(ops.LOOKUP, part := self._out.allocate(), table)
+            self._out.emit(ops.MULTIPLY_ADD, target, part, self._out.constant(1.0), target)
+            joined.update(members)
+        others = [pair for place, pair in enumerate(others) if place not in joined]
         for weight, group in literals.items():
             for word, mask, want in tallies([literal.literal for literal in group]):
                 self._out.emit(ops.ADD_COUNT, target, word, self._out.constant(weight), mask, mask ^ want)
         for weight, arg in others:
             tests = word_tests(x.literal for x in arg.args) if arg.op == "and" and is_cheap(arg) else []
+            tests = word_tests([arg.literal]) if arg.is_literal else tests
             if len(tests) == 1:
                 self._out.emit(ops.ADD_MATCH, target, tests[0][0], self._out.constant(weight), *tests[0][1:])
             elif arg.op == "and" and arg not in self._shared and self._eager.of(arg) > EAGER_BUDGET:

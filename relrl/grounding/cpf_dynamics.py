@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from relrl.grounding.action_fluents import ActionFluent, action_fluents
+from relrl.grounding.chances import chance, single_draw
 from relrl.grounding.faults import Fault
 from relrl.grounding.instantiation import Instantiator
 from relrl.grounding.instructions import CAUTION, REWARD, SCRIPTED
@@ -227,27 +228,12 @@ class CpfDynamics:
         if target is terms.word(REWARD):
             return terms.increase(target, value)
         if (target, value) not in self._statements:
-            single = value if target.op == "word" or value.settled else terms.flip(chance(terms, value), -target.data)
+            single = single_draw(terms, value, target.op == "bit", -target.data)
             statement = terms.assign(target, single, update.fault)
             if update.observed:  # Observations are no part of a successor, so listing successors skips their draws.
                 statement = terms.branch(terms.bit(SCRIPTED * 64), terms.nothing, statement)
             self._statements[target, value] = statement
         return self._statements[target, value]
-
-
-def chance(terms: Terms, term: Term) -> Term:
-    """The probability that a boolean is true, given any draws that it shares or that decide its conditions."""
-    unsettled = [arg for arg in term.args if not arg.settled]
-    if term.op == "flip":
-        return term.args[0]
-    if term.op == "if" and unsettled:
-        return terms.branch(term.args[0], chance(terms, term.args[1]), chance(terms, term.args[2]))
-    if term.op == "not" and unsettled and (inner := chance(terms, term.args[0])) is not term.args[0]:
-        return terms.sum([(-1.0, inner)], 1.0)
-    if term.op in ("and", "or") and unsettled == [term.args[-1]]:
-        rest, inner = terms.rebuild(term, term.args[:-1]), chance(terms, term.args[-1])
-        return terms.branch(rest, inner, terms.false) if term.op == "and" else terms.branch(rest, terms.true, inner)
-    return term
 
 
 def _barred(constraints: Iterable[Term], defaults: Mapping[Term, Term]) -> dict[Term, Term]:

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from relrl.errors import LimitError
-from relrl.grounding.cpf_dynamics import CpfDynamics, chance
+from relrl.grounding.chances import chance
+from relrl.grounding.cpf_dynamics import CpfDynamics
 from relrl.grounding.expectations import Expectations
 from relrl.grounding.ground_task import GroundTask
 from relrl.grounding.instructions import REWARD

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
 import numpy as np
@@ -11,14 +11,31 @@ import numpy as np
 from relrl.grounding.instructions import STATE, TEST, Gate
 from relrl.grounding.layout import Layout, signed
 from relrl.grounding.literals import word_tests
-from relrl.grounding.terms import Term, Terms
+from relrl.grounding.terms import Term, Terms, below
 
+_MANY_USERS = 4
 _Entry = tuple[list[tuple[int, int, int]], int, int]
 """An action's word tests, its number, and the route of the rest of its condition."""
 
 
-def build_gate(layout: Layout, terms: Terms, conditions: Sequence[Term], route_of: Callable[[Term], int]) -> Gate:
-    """Each action watches the atom that it needs and that is the least likely to be true."""
+def common_parts(conditions: Sequence[Term]) -> list[Term]:
+    """The conjuncts that so many conditions have that it pays to work them out first. None of them can fail."""
+    users = Counter(part for condition in conditions for part in condition.conjuncts() if not part.is_literal)
+    common = [part for part, count in users.items() if count >= _MANY_USERS]
+    return [part for part in common if all(term.op != "fail" for term in below([part]))]
+
+
+def build_gate(
+    layout: Layout,
+    terms: Terms,
+    conditions: Sequence[Term],
+    guards: Mapping[Term, int],
+    route_of: Callable[[Term], int],
+) -> Gate:
+    """Each action watches the atom that it needs and that is the least likely to be true.
+
+    `guards` gives the bit that holds each of some conjuncts.
+    """
     rarity = _rarity(layout)
     unconditional: list[int] = []
     watchers: dict[int, list[_Entry]] = defaultdict(list)
@@ -26,8 +43,9 @@ def build_gate(layout: Layout, terms: Terms, conditions: Sequence[Term], route_o
     @cache
     def split(condition: Term) -> tuple[int, list[tuple[int, int, int]], int]:
         literals = [part.literal for part in condition.conjuncts() if part.is_literal]
-        rest = terms.all([part for part in condition.conjuncts() if not part.is_literal])
+        rest = terms.all([part for part in condition.conjuncts() if not (part.is_literal or part in guards)])
         needed = [address - STATE * 64 for address, sign in literals if sign]
+        literals += [(guards[part], True) for part in condition.conjuncts() if part in guards]
         watched = min(needed, key=rarity.__getitem__, default=-1)
         tests = word_tests([pair for pair in literals if pair != (watched + STATE * 64, True)]) or [(STATE, 0, 0)]
         return watched, tests, 0 if rest is terms.true else route_of(rest)
@@ -51,6 +69,7 @@ def build_gate(layout: Layout, terms: Terms, conditions: Sequence[Term], route_o
         np.array([signed(mask) for mask in masks], np.int64),
         np.array([*starts, len(rows)], np.int32),
         np.array(list(map(tuple, rows)), TEST),
+        np.array(list(guards.values()), np.int64),
     )
 
 

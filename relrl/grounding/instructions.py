@@ -36,10 +36,12 @@ FIRST_TASK_FAULT = 6
 START, ARRIVE, FRESH_ACTION, GUARDS, CHECK_SAMPLE, CHECK_ACTION, FIRST_ACTION = range(7)
 
 (
-    CHANCE,  # set bit `mask` of a with the probability at tables[c + index of the b rows that follow]
-    DECIDE,  # the same, for a table whose words have no bit set, or all
+    CHANCE,  # set bit `mask` of a by tables[c + index of the b rows that follow] in LOTS; `want` on is that probability
+    DECIDE,  # take the bits `mask` of a from the word at tables[c + index of the b rows that follow]
     LOOKUP,  # a = tables[c + index of the b rows that follow]
-    ROW,  # adds b * popcount((a ^ want) & mask) to an index
+    BITS_ROW,  # adds to an index b * the bits `mask` of a, pushed together
+    COUNT_ROW,  # adds b * popcount((a ^ want) & mask)
+    OBJECT_ROW,  # adds b * (a - want)
     JUMP_IF_MATCH,  # to c, testing a
     JUMP_UNLESS_MATCH,
     JUMP_IF_LESS,  # to c, comparing a with b
@@ -48,6 +50,7 @@ START, ARRIVE, FRESH_ACTION, GUARDS, CHECK_SAMPLE, CHECK_ACTION, FIRST_ACTION = 
     JUMP_UNLESS_EQUAL,
     JUMP,  # to c
     REPEAT,  # a += 1 in a new epoch, and go to c if a < b
+    GAUSS,  # a = a point of the normal ziggurat, in layer b; go to c if it is a sample, or else let SAMPLE decide
     SKIP,  # a - b instructions, of the c jumps that follow
     CALL,  # c, unless a was computed in this epoch; a + 1 holds that epoch and a + 2 the return address
     RETURN,
@@ -57,6 +60,7 @@ START, ARRIVE, FRESH_ACTION, GUARDS, CHECK_SAMPLE, CHECK_ACTION, FIRST_ACTION = 
     SAVE,  # the word c places on from address a = b
     SAVE_BIT,  # the bit c places on from bit address `mask` = b
     MULTIPLY_ADD,  # a = b * c + the word at `mask`
+    MULTIPLY,  # a = b * c
     DIVIDE,  # a = b / c
     MINIMUM,
     MAXIMUM,
@@ -73,13 +77,15 @@ START, ARRIVE, FRESH_ACTION, GUARDS, CHECK_SAMPLE, CHECK_ACTION, FIRST_ACTION = 
     PUT,  # set bit `mask` of a to b
     CHANGE,  # delete `mask` from a, and add `want`; b collects this step's adds, which outrank deletes
     FAIL,  # fault a, caused by b
-) = range(37)
+) = range(41)
 
 FUNCTIONS = (
     *("pow", "exp", "sqrt", "sin", "cos", "floor", "ceil", "round", "sgn", "div", "mod"),
     *("ln", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "hypot", "lngamma", "gamma"),
 )
 SAMPLERS = ("gauss", "gamma", "poisson", "binomial", "branch")
+LOTS = 1 << 53
+"""A coin comes up if a random number below this is less than its probability times this."""
 MOST_BRANCHES = 1 << 16
 """A `branch` is an even choice among `b % MOST_BRANCHES`, which notes both of its operands on the trail."""
 
@@ -87,6 +93,7 @@ MOST_BRANCHES = 1 << 16
 INSTRUCTION = np.dtype([("op", "u4"), ("a", "u4"), ("b", "u4"), ("c", "u4"), ("mask", "i8"), ("want", "i8")])
 TEST = np.dtype([("word", "u4"), ("skip", "u4"), ("action", "i4"), ("route", "i4"), ("mask", "i8"), ("want", "i8")])
 EDGE = np.dtype([("node", "u4"), ("child", "u4"), ("onwards", "u4"), ("guard", "u4"), ("route", "i4")])
+HOP = np.dtype([("onwards", "u4"), ("guard", "u4"), ("route", "u4"), ("word", "u4"), ("mask", "i8"), ("want", "i8")])
 
 
 class Code(NamedTuple):
@@ -105,12 +112,27 @@ class Gate(NamedTuple):
 
     A test that fails jumps to its `skip`. One that passes offers its `action`, if it has one and its `route`, if
     any, agrees. The tests from `starts[n + 1]` run only if state bit n is set, and those from `starts[0]` always.
+    They may also test the bits at the addresses `guards`, which the route GUARDS sets.
     """
 
     unconditional: np.ndarray
     watched: np.ndarray
     starts: np.ndarray
     tests: np.ndarray
+    guards: np.ndarray
+
+
+class Hops(NamedTuple):
+    """A diagram's paths for random play, from hop `first` to hop 0: see `hops.py`. The runs lie between the `blanks`.
+
+    An open hop sets the bits `mask` of a `word` to `want`, or has a `route`. If a path is all there is to an action,
+    `words` are the addresses of the action's words, and otherwise there are none.
+    """
+
+    table: np.ndarray
+    blanks: np.ndarray
+    first: int
+    words: np.ndarray
 
 
 class Diagram(NamedTuple):
@@ -125,10 +147,14 @@ class Diagram(NamedTuple):
     nodes: int
     first_guard: int
     last_guard: int
+    hops: Hops
 
 
 class Program(NamedTuple):
-    """`frame` is the frame to start from, with the constants and the initial state; a state has `width` words."""
+    """`frame` is the frame to start from, with the constants and the initial state; a state has `width` words.
+
+    From the address `scratch` on, a word that is no constant and that no CALL names serves only one statement.
+    """
 
     code: Code
     gate: Gate
@@ -136,3 +162,4 @@ class Program(NamedTuple):
     frame: np.ndarray
     width: int
     action_count: int
+    scratch: int

@@ -37,6 +37,11 @@ class Edge(NamedTuple):
     fluent: ActionFluent | None = None
     value: float | None = None
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether it sets nothing and asks nothing."""
+        return self.value is None and self.guard.op == "constant"
+
 
 @dataclass
 class JointActions:
@@ -92,8 +97,7 @@ class JointActions:
                 yield path
             for edge in self.nodes[node]:
                 if counts[edge.child]:
-                    silent = edge.value is None and edge.guard.op == "constant"
-                    stack.append((edge.child, path if silent else (*path, edge)))
+                    stack.append((edge.child, path if edge.is_idle else (*path, edge)))
 
 
 class _TooWideError(Exception):

@@ -20,6 +20,11 @@ def signed(mask: int) -> int:
     return mask - (1 << 64) if mask >> 63 else mask
 
 
+def bit_mask(address: int) -> int:
+    """The mask of a bit within its word."""
+    return signed(1 << (address & 63))
+
+
 class Region:
     """A stretch of the frame: booleans packed into its first words, then a word for each other atom."""
 
@@ -46,7 +51,7 @@ class Region:
 
     def write(self, words: np.ndarray, atom: GroundAtom, number: float) -> None:
         if (bit := self.bits.get(atom)) is not None:
-            mask = signed(1 << (bit & 63))
+            mask = bit_mask(bit)
             words[bit >> 6] = words[bit >> 6] | mask if number else words[bit >> 6] & ~mask
         else:
             words.view(np.float64)[self.words[atom]] = number + 0.0

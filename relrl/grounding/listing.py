@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 
 from relrl.grounding import instructions as ops
-from relrl.grounding.literals import tallies
+from relrl.grounding.axes import rows
 from relrl.grounding.tabulation import Table
 
 Jumps = list[list[int]]
@@ -67,16 +67,15 @@ class Listing:
         return self._constants[row]
 
     def look_up(self, op: int, target: int, table: Table, mask: int = 0) -> None:
-        entries = -table.values.astype(np.int64) if op == ops.DECIDE else table.values
-        if (key := entries.tobytes()) not in self._tables:
+        key = table.values.tobytes()
+        if op == ops.CHANCE:
+            key = np.ceil(table.values.clip(0, 1) * ops.LOTS).astype(np.int64).tobytes() + key
+        if key not in self._tables:
             self._tables[key] = self._table_size
-            self._table_size += len(table.values)
-        head, first, stride = self.emit(op, target, 0, self._tables[key], mask), len(self._code), 1
-        for counter in reversed(table.counters):
-            for word, bits, want in tallies(counter):
-                self.emit(ops.ROW, word, stride, 0, bits, bits ^ want)
-            stride *= len(counter) + 1
-        head[2] = len(self._code) - first
+            self._table_size += len(key) // 8
+        finding = list(map(list, rows(table.axes)))
+        self.emit(op, target, len(finding), self._tables[key], mask, len(table.values))
+        self._code += finding
 
     def fix(self, address: int, number: float) -> None:
         """Makes an allocated word a constant."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,15 +11,19 @@ import numpy as np
 from relrl.grounding import instructions as ops
 from relrl.grounding.assembly import Assembler
 from relrl.grounding.cpf_dynamics import CpfDynamics
-from relrl.grounding.gate import build_gate
+from relrl.grounding.gate import build_gate, common_parts
 from relrl.grounding.ground_task import GroundTask
+from relrl.grounding.hops import hops
 from relrl.grounding.options import Option
 from relrl.grounding.terms import Term
 
-_NO_DIAGRAM = ops.Diagram(np.zeros(0, ops.EDGE), 0, 0, 0)
+_NO_WORDS = np.zeros(0, np.int64)
+_NO_HOPS = ops.Hops(np.zeros(0, ops.HOP), _NO_WORDS, 0, np.zeros(0, np.uint32))
+_NO_DIAGRAM = ops.Diagram(np.zeros(0, ops.EDGE), 0, 0, 0, _NO_HOPS)
 _SPARSE = 6
 """Joint actions are sparse if they set at most one fluent in this many."""
-_NO_WORDS = np.zeros(0, np.int64)
+_MOST_REPEATED = 1_000
+"""Up to this many statements in all, each route has its own copy of them, so that they can share tables."""
 
 
 class Size(NamedTuple):
@@ -31,9 +35,7 @@ class Size(NamedTuple):
 
 def size(program: ops.Program) -> Size:
     code = program.code
-    passes = np.ones(len(code.instructions))
-    for last in np.flatnonzero(code.instructions["op"] == ops.REPEAT):
-        passes[code.instructions["c"][last] : last + 1] *= code.instructions["b"][last]
+    passes = _passes(code.instructions)
 
     def by_route(weights: np.ndarray) -> np.ndarray:
         before = np.concatenate([[0], np.cumsum(weights)])
@@ -46,6 +48,19 @@ def size(program: ops.Program) -> Size:
     actions, subroutines = runs[ops.FIRST_ACTION :][: max(1, program.action_count)], passes[code.spans.max(initial=0) :]
     step = actions.sum() / max(1, len(actions)) + runs[ops.GUARDS] + subroutines.sum() / max(2, len(distinct) / 4)
     return Size(step, int(sum(distinct.values())) + len(subroutines))
+
+
+def _passes(instructions: np.ndarray) -> np.ndarray:
+    """About how often each instruction runs when its statement does, if every test can go either way."""
+    passes, flow, arriving = np.ones(len(instructions)), 1.0, dict[int, float]()
+    for address, (op, target) in enumerate(instructions[["op", "c"]].tolist()):
+        passes[address] = flow = flow + arriving.pop(address, 0.0)
+        if ops.JUMP_IF_MATCH <= op <= ops.JUMP and target > address:
+            leaving = flow if op == ops.JUMP else flow / 2
+            flow, arriving[target] = flow - leaving, arriving.get(target, 0.0) + leaving
+    for last in np.flatnonzero(instructions["op"] == ops.REPEAT):
+        passes[instructions["c"][last] : last + 1] *= instructions["b"][last]
+    return passes
 
 
 class _Routes:
@@ -67,18 +82,29 @@ class _Routes:
     def test(self, condition: Term) -> Term:
         return self.task.terms.assign(self.task.terms.word(ops.RESULT), condition)
 
+    def set_guards(self, guards: Iterable[Term], word: int) -> dict[Term, int]:
+        """Has the route GUARDS leave each condition in a bit, from a word on, and gives their addresses."""
+        terms, addresses = self.task.terms, {guard: address for address, guard in enumerate(guards, 64 * word)}
+        self.routes[ops.GUARDS] = [terms.do(terms.assign(terms.bit(at), guard) for guard, at in addresses.items())]
+        return addresses
+
     def assemble(self, conditions: Sequence[Term], diagram: ops.Diagram, reserved: np.ndarray) -> ops.Program:
         """`reserved` holds the words that come straight after the layout's."""
         layout = self.task.layout
-        gate = build_gate(layout, self.task.terms, conditions, lambda rest: self.add(self.test(rest)))
+        terms, first = self.task.terms, layout.size + len(reserved)
+        guards = self.set_guards(common_parts(conditions), first) if self.task.cpfs and conditions else {}
+        reserved = np.concatenate([reserved, np.zeros(-(-len(guards) // 64), np.int64)])
+        gate = build_gate(layout, terms, conditions, guards, lambda rest: self.add(self.test(rest)))
         assembler = Assembler(layout, self.routes, len(reserved))
         frame = assembler.frame
         frame[ops.STATE : layout.next] = layout.initial_words(layout.state)
-        frame[layout.defaults : layout.observation.start] = layout.initial_words(layout.action)
+        frame[layout.action.start : layout.observation.start] = np.tile(layout.initial_words(layout.action), 2)
         for address, numbers in layout.arrays.items():
             frame[address : address + len(numbers)] = numbers.view(np.int64)
         frame[layout.size : layout.size + len(reserved)] = reserved
-        return ops.Program(assembler.code, gate, diagram, frame, layout.width, len(conditions))
+        return ops.Program(
+            assembler.code, gate, diagram, frame, layout.width, len(conditions), layout.size + len(reserved)
+        )
 
 
 def listed_program(task: GroundTask, options: Sequence[Option]) -> ops.Program:
@@ -90,7 +116,10 @@ def listed_program(task: GroundTask, options: Sequence[Option]) -> ops.Program:
     conditions, routes = [option.condition for option in options], [option.statements for option in options]
     if task.cpfs and None in routes:
         return _general_program(task, task.cpfs, options)
-    own = _Routes(task, [route or () for route in routes]).assemble(conditions, _NO_DIAGRAM, _NO_WORDS)
+    written = [route or () for route in routes]
+    if task.cpfs and sum(map(len, set(map(tuple, written)))) <= _MOST_REPEATED:
+        written = [[task.terms.do(route)] for route in written]
+    own = _Routes(task, written).assemble(conditions, _NO_DIAGRAM, _NO_WORDS)
     if task.cpfs and routes and 4 * len(routes[0] or ()) >= len(task.layout.state.atoms):
         general = _general_program(task, task.cpfs, options)
         return general if size(general).step <= 2 * size(own).step + 20 else own
@@ -122,8 +151,7 @@ def diagram_program(task: GroundTask, cpfs: CpfDynamics) -> ops.Program:
         task, [[cpfs.sparse_step() if _SPARSE * joint.most_settings() <= len(cpfs.fluents) else cpfs.general_step]]
     )
     guards = dict.fromkeys([terms.true, *(edge.guard for edges in joint.nodes for edge in edges)])
-    addresses = {guard: address for address, guard in enumerate(guards, 64 * task.layout.size)}
-    routes.routes[ops.GUARDS] = [terms.assign(terms.bit(address), guard) for guard, address in addresses.items()]
+    addresses = routes.set_guards(guards, task.layout.size)
     routes.routes[ops.FRESH_ACTION] = [cpfs.fresh_action()]
     concurrency = cpfs.concurrency_limit()
     routes.routes[ops.CHECK_SAMPLE] = [
@@ -136,5 +164,6 @@ def diagram_program(task: GroundTask, cpfs: CpfDynamics) -> ops.Program:
             route = routes.add(fluent.setting(terms, value)) if fluent and value is not None else 0
             edges.append((node, child, starts[child], addresses[guard], route))
     words = -(-len(guards) // 64)
-    diagram = ops.Diagram(np.array(edges, ops.EDGE), len(joint.nodes), task.layout.size, task.layout.size + words - 1)
+    table, first = np.array(edges, ops.EDGE), task.layout.size
+    diagram = ops.Diagram(table, len(joint.nodes), first, first + words - 1, hops(joint, table, task.layout.action))
     return routes.assemble([], diagram, np.zeros(words, np.int64))

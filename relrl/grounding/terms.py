@@ -152,6 +152,8 @@ class Terms:
             return self.true
         if left.low >= right.high or left is right:
             return self.false
+        if left.op == "function" and left.data == "sqrt" and right.op == "constant":
+            return self.less(left.args[0], self.constant(_least_square(right.data)))
         return self._by_cases(self.less, left, right) or self.make("<", (left, right), None, True)
 
     def equal(self, left: Term, right: Term) -> Term:
@@ -355,6 +357,16 @@ def _failure(*args: Term) -> Term | None:
         if arg.op == "fail":
             return arg
     return None
+
+
+def _least_square(root: float) -> float:
+    """The least number whose rounded square root reaches a positive `root`."""
+    square = root * root
+    while math.sqrt(math.nextafter(square, 0)) >= root:
+        square = math.nextafter(square, 0)
+    while math.sqrt(square) < root:
+        square = math.nextafter(square, math.inf)
+    return square
 
 
 def _bounds(*extremes: float) -> tuple[float, float]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from relrl.grounding import instructions as ops
 from relrl.simulation.jit import choose, inline, kernel
-from relrl.simulation.randomness import BINOMIAL, BRANCH, below, sample, uniform, unit
+from relrl.simulation.randomness import BINOMIAL, BRANCH, below, lot, sample, uniform, unit, ziggurat_point
 
 TAKEN, NEXT, POINT, CONDITION = range(4)
 """The trail's columns: the branch taken at a choice point, the next one to try or -1, and a `branch`'s operands."""
@@ -56,6 +56,14 @@ def flip(words: np.ndarray, values: np.ndarray, trail: np.ndarray, probability: 
 
 
 @inline
+def flip_by_lot(words: np.ndarray, values: np.ndarray, trail: np.ndarray, probability: float, lots: int) -> bool:
+    """The same as `flip`, and quicker, since the probability is also given in whole lots."""
+    if words[ops.SCRIPTED]:
+        return _follow_coin(words, values, trail, probability)
+    return lot(words) < lots
+
+
+@inline
 def pick(words: np.ndarray, values: np.ndarray, trail: np.ndarray, weights: int, count: int, total: float) -> int:
     if words[ops.SCRIPTED]:
         return _follow(words, values, trail, weights, count, total)
@@ -71,6 +79,13 @@ def draw_unit(words: np.ndarray, values: np.ndarray) -> float:
     if words[ops.SCRIPTED]:
         fail(words, values, ops.ENDLESS_OUTCOMES, 0.0)
     return unit(words)
+
+
+@inline
+def draw_gauss(words: np.ndarray, values: np.ndarray) -> tuple[float, int, bool]:
+    if words[ops.SCRIPTED]:
+        fail(words, values, ops.ENDLESS_OUTCOMES, 0.0)
+    return ziggurat_point(words)
 
 
 @inline

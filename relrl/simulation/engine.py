@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from relrl import limits
+from relrl.collector import paused_collector
 from relrl.errors import PreconditionError
 from relrl.grounding import instructions as ops
 from relrl.grounding.ground_task import GroundTask
@@ -26,7 +27,7 @@ from relrl.simulation.stepping import World
 _FIRST_ROWS = 64
 _TRAIL_LENGTH = 1024
 _STEPS_PER_COMPILE = 100_000
-"""Compiling an instruction takes about as long as interpreting it this many times."""
+"""Compiling an instruction takes about twice as long as interpreting it this many times."""
 _LONGEST_COMPILED = 8_000
 
 
@@ -69,10 +70,10 @@ class Engine:
 
     def expect(self, steps: float) -> None:
         """Compiles the program to machine code, if that pays over this many steps. No result changes."""
-        if len(self.program.code.instructions) <= _LONGEST_COMPILED and steps >= self._break_even:
+        if not self._native and len(self.program.code.instructions) <= _LONGEST_COMPILED and steps >= self._break_even:
             from relrl.simulation.native import NativeCode
 
-            with self._compiling:
+            with self._compiling, paused_collector():
                 if self._native is None:
                     self._native = NativeCode(self.program)
                     self._entries[:] = self._native.entries

@@ -12,7 +12,7 @@ import numpy as np
 from relrl.grounding import instructions as ops
 from relrl.simulation import stepping
 from relrl.simulation.draws import fail
-from relrl.simulation.jit import entry, inline
+from relrl.simulation.jit import entry, index, inline
 from relrl.simulation.stepping import World
 
 EPISODE, UNDER_WAY, BUDGET, STOP = range(4)
@@ -59,7 +59,7 @@ def is_first_step(log: Log) -> bool:
 @inline
 def take(world: World, log: Log, action: int) -> float:
     """Takes an action, and gives its reward."""
-    log.steps[log.cursor[EPISODE]] += 1
+    log.steps[index(log.cursor[EPISODE])] += 1
     stepping.step(world, ops.FIRST_ACTION + action)
     _record(world, log)
     return world.machine.values[ops.REWARD]
@@ -67,12 +67,12 @@ def take(world: World, log: Log, action: int) -> float:
 
 @inline
 def _record(world: World, log: Log) -> None:
-    episode = log.cursor[EPISODE]
+    episode = index(log.cursor[EPISODE])
     log.returns[episode] += world.machine.values[ops.REWARD]
     if stepping.is_over(world):
         log.endings[episode] = REACHED_GOAL if world.machine.words[ops.ENDING] else DEAD_END
     if stepping.is_over(world) or log.steps[episode] >= log.horizon:
-        log.cursor[EPISODE], log.cursor[UNDER_WAY] = episode + 1, 0
+        log.cursor[EPISODE], log.cursor[UNDER_WAY] = log.cursor[EPISODE] + 1, 0
 
 
 @entry

@@ -10,9 +10,9 @@ import numba
 import numpy as np
 
 from relrl.grounding import instructions as ops
-from relrl.simulation.draws import draw, draw_unit, fail, flip, pick
+from relrl.simulation.draws import draw, draw_gauss, draw_unit, fail, flip, flip_by_lot, pick
 from relrl.simulation.functions import apply_function
-from relrl.simulation.jit import callback, choose, index, inline, popcount, shift_right, whole
+from relrl.simulation.jit import callback, choose, gather_bits, index, inline, popcount, shift_right, whole
 from relrl.simulation.pinning import Pinned, unpin
 from relrl.simulation.randomness import sample
 
@@ -34,7 +34,12 @@ class Context(NamedTuple):
 def _table_place(context: Context, first_row: int, rows: int, place: int) -> int:
     for address in range(first_row, first_row + rows):
         row = context.instructions[index(address)]
-        place += whole(row.b) * popcount((context.words[row.a] ^ row.want) & row.mask)
+        if row.op == ops.BITS_ROW:
+            place += whole(row.b) * gather_bits(context.words[row.a], row.mask)
+        elif row.op == ops.COUNT_ROW:
+            place += whole(row.b) * popcount((context.words[row.a] ^ row.want) & row.mask)
+        else:
+            place += whole(row.b) * (whole(context.values[row.a]) - row.want)
     return index(place)
 
 
@@ -50,7 +55,9 @@ def perform(context: Context, counter: int) -> int:
     op, a, b, c, mask, want = whole(now.op), now.a, now.b, now.c, now.mask, now.want
     following, target = counter + 1, whole(c)
     if op == ops.CHANCE:
-        _put(words, a, mask, flip(words, values, trail, context.tables[_table_place(context, following, b, target)]))
+        place = _table_place(context, following, b, target)
+        probability, lots = context.tables[place + index(want)], context.table_words[place]
+        _put(words, a, mask, flip_by_lot(words, values, trail, probability, lots))
         following += b
     elif op == ops.DECIDE:
         words[a] = words[a] & ~mask | context.table_words[_table_place(context, following, b, target)] & mask
@@ -77,6 +84,9 @@ def perform(context: Context, counter: int) -> int:
         words[ops.CLOCK] += 1
         words[ops.EPOCH] = words[ops.CLOCK]
         following = choose(values[a] < b, target, following)
+    elif op == ops.GAUSS:
+        values[a], values[b], is_sample = draw_gauss(words, values)
+        following = choose(is_sample, target, following)
     elif op == ops.SKIP:
         following += whole(values[a]) - whole(b)
     elif op == ops.CALL:
@@ -99,6 +109,8 @@ def perform(context: Context, counter: int) -> int:
         _put(words, index(bit >> 6), 1 << (bit & 63), values[b] != 0)
     elif op == ops.MULTIPLY_ADD:
         values[a] = values[b] * values[c] + values[index(mask)]
+    elif op == ops.MULTIPLY:
+        values[a] = values[b] * values[c]
     elif op == ops.DIVIDE:
         values[a] = values[b] / values[c]
     elif op == ops.MINIMUM:

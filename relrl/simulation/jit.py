@@ -12,8 +12,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from llvmlite import ir
-from numba.core import event, sigutils
+from llvmlite import binding, ir
+from numba.core import cgutils, event, sigutils
 from numba.core.caching import FunctionCache, NullCache
 from numba.core.ccallback import CFunc
 from numba.extending import intrinsic
@@ -148,11 +148,47 @@ def shift_right(builder: Any, word: Any, places: Any) -> Any:
 
 
 @primitive
-def folded_product(builder: Any, one: Any, other: Any) -> Any:
-    """The two halves of the 128-bit product, joined by exclusive or."""
+def gather_bits(builder: Any, word: Any, mask: Any) -> Any:
+    """The bits of a word that a mask selects, side by side from the lowest place up."""
+    if _has_gather_instruction():
+        signature = ir.FunctionType(word.type, [word.type] * 2)
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, signature, "llvm.x86.bmi.pext.64"), [word, mask]
+        )
+    gathered, left = (cgutils.alloca_once_value(builder, x) for x in (word.type(0), mask))
+    with cgutils.for_range(builder, builder.ctpop(mask)) as loop:
+        rest = builder.load(left)
+        bit = builder.and_(builder.lshr(word, builder.cttz(rest, ir.IntType(1)(1))), word.type(1))
+        builder.store(builder.or_(builder.load(gathered), builder.shl(bit, loop.index)), gathered)
+        builder.store(builder.and_(rest, builder.sub(rest, word.type(1))), left)
+    return builder.load(gathered)
+
+
+@cache
+def _has_gather_instruction() -> bool:
+    """AMD's first two Zen generations have it, but slower than a loop."""
+    features = (
+        binding.get_host_cpu_features().flatten() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
+    )
+    return "+bmi2" in features and binding.get_host_cpu_name() not in ("znver1", "znver2")
+
+
+def _wide_product(builder: Any, one: Any, other: Any) -> tuple[Any, Any]:
     wide = ir.IntType(128)
     product = builder.mul(builder.zext(one, wide), builder.zext(other, wide))
-    return builder.trunc(builder.xor(product, builder.lshr(product, wide(64))), one.type)
+    return builder.trunc(builder.lshr(product, wide(64)), one.type), builder.trunc(product, one.type)
+
+
+@primitive
+def high_product(builder: Any, one: Any, other: Any) -> Any:
+    """The upper half of the unsigned 128-bit product."""
+    return _wide_product(builder, one, other)[0]
+
+
+@primitive
+def folded_product(builder: Any, one: Any, other: Any) -> Any:
+    """The two halves of that product, joined by exclusive or."""
+    return builder.xor(*_wide_product(builder, one, other))
 
 
 @intrinsic

@@ -6,69 +6,100 @@ import numpy as np
 
 from relrl.grounding import instructions as ops
 from relrl.simulation.draws import fail
-from relrl.simulation.jit import inline, kernel, shift_right
+from relrl.simulation.jit import folded_product, index, inline, kernel, shift_right, whole
 from relrl.simulation.machine import Machine, execute, holds
-from relrl.simulation.randomness import mix, uniform
+from relrl.simulation.randomness import below, uniform
 
 _CENSUS_BYTES = 1 << 21
+_FEW = 64
+"""Up to this many actions, those that were walked to are remembered. A word has a bit for each."""
+_SCRAMBLER = 0x9E3779B97F4A7C15 - 2**64
 _SPENT_PRECISION = 2.0**-20
 _SAMPLING_ATTEMPTS = 2_000
 _BOLD_ATTEMPTS = 16
 
 
 class Census(NamedTuple):
-    """For recently seen values of the guards, the open paths through each edge and in all. `paths` is scratch."""
+    """A row for each of some recently seen values of the guards. No result depends on which those are.
+
+    `paths` counts the open paths from each hop, or from a later one of its run. `actions` holds the words of the
+    paths whose bits are set in `walked`.
+    """
 
     guards: np.ndarray
-    weights: np.ndarray
-    totals: np.ndarray
     paths: np.ndarray
+    walked: np.ndarray
+    actions: np.ndarray
 
 
 def new_census(diagram: ops.Diagram) -> Census:
-    edges = len(diagram.edges)
-    rows = 1 << max(0, (_CENSUS_BYTES // (8 * edges + 64)).bit_length() - 1) if edges else 1
-    guards = np.zeros((rows, diagram.last_guard + 1 - diagram.first_guard), np.int64)
-    return Census(guards, np.zeros((rows, edges)), np.zeros(rows), np.zeros(diagram.nodes))
+    hops, guards, width = len(diagram.hops.table), diagram.last_guard + 1 - diagram.first_guard, len(diagram.hops.words)
+    rows = 1 << max(0, (_CENSUS_BYTES // (8 * (hops + guards + _FEW * width))).bit_length() - 1) if hops else 1
+    walked, actions = np.zeros(rows, np.int64), np.zeros((rows, _FEW, width), np.int64)
+    return Census(np.zeros((rows, guards), np.int64), np.zeros((rows, hops)), walked, actions)
 
 
 @inline
 def count_paths(machine: Machine, diagram: ops.Diagram, census: Census) -> float:
     """The first guard is always true, so a row that was never filled matches no state."""
     execute(machine, ops.GUARDS)
-    key, differing = 0, 0
-    for word in range(diagram.first_guard, diagram.last_guard + 1):
-        key = mix(key + machine.words[word])
-    row = machine.words[ops.CENSUS] = key & (len(census.totals) - 1)
+    words, key, differing = machine.words, 0, 0
     for place in range(census.guards.shape[1]):
-        differing |= census.guards[row, place] ^ machine.words[diagram.first_guard + place]
-        census.guards[row, place] = machine.words[diagram.first_guard + place]
+        key = folded_product(key + words[index(diagram.first_guard + place)], _SCRAMBLER)
+    words[ops.CENSUS] = key & (len(census.paths) - 1)
+    row = index(words[ops.CENSUS])
+    for place in range(census.guards.shape[1]):
+        differing |= census.guards[row, index(place)] ^ words[index(diagram.first_guard + place)]
+        census.guards[row, index(place)] = words[index(diagram.first_guard + place)]
     if differing:
-        census.totals[row] = _weigh_edges(machine.words, diagram.edges, census.paths, census.weights[row])
-    return census.totals[row]
+        _count(words, diagram.hops, census.paths[row])
+        census.walked[row] = 0
+    return census.paths[row, index(diagram.hops.first)]
 
 
 @kernel
-def _weigh_edges(words: np.ndarray, edges: np.ndarray, paths: np.ndarray, weights: np.ndarray) -> float:
-    paths[0], node, total = 1, np.uint32(0), 0.0
-    for number in range(len(edges) - 1, -1, -1):
-        edge = edges[np.uint32(number)]
-        weight = weights[np.uint32(number)] = (shift_right(words[edge.guard >> 6], edge.guard & 63) & 1) * paths[
-            edge.child
-        ]
-        total = (total if edge.node == node else 0.0) + weight
-        paths[edge.node], node = total, edge.node
-    return paths[1]
+def _count(words: np.ndarray, hops: ops.Hops, paths: np.ndarray) -> None:
+    paths[0] = 1.0
+    for run in range(len(hops.blanks) - 1):
+        total = 0.0
+        for number in range(hops.blanks[run] + 1, hops.blanks[run + 1]):
+            hop = hops.table[index(number)]
+            total += (shift_right(words[hop.guard >> 6], hop.guard & 63) & 1) * paths[hop.onwards]
+            paths[index(number)] = total
 
 
 @inline
-def sample_joint_action(machine: Machine, diagram: ops.Diagram, census: Census) -> None:
+def sample_joint_action(machine: Machine, hops: ops.Hops, census: Census) -> None:
+    """Leaves an action in the frame, for the state whose paths were counted last."""
+    row = index(machine.words[ops.CENSUS])
+    count = census.paths[row, index(hops.first)]
+    if count <= _FEW and len(hops.words):
+        _recall(machine, hops, census, row, below(machine.words, whole(count)))
+    else:
+        _search(machine, hops, census.paths[row])
+
+
+@inline
+def _recall(machine: Machine, hops: ops.Hops, census: Census, row: int, rank: int) -> None:
+    action = census.actions[row, index(rank)]
+    if shift_right(census.walked[row], rank) & 1:
+        for place in range(len(action)):
+            machine.words[hops.words[place]] = action[place]
+    else:
+        _walk(machine, hops, census.paths[row], float(rank))
+        census.walked[row] |= 1 << rank
+        for place in range(len(action)):
+            action[place] = machine.words[hops.words[place]]
+
+
+@inline
+def _search(machine: Machine, hops: ops.Hops, paths: np.ndarray) -> None:
     """Rejects samples until one meets the constraints that the diagram does not, ever likelier to keep defaults."""
-    row, attempt = machine.words[ops.CENSUS], 0
+    attempt = 0
     while True:
         machine.values[ops.CAUTION] = 0.0 if attempt < _BOLD_ATTEMPTS else 1 - 0.5 ** (attempt % _BOLD_ATTEMPTS * 1.5)
-        execute(machine, ops.FRESH_ACTION)
-        if _walk(machine, diagram.edges, census.weights[row], census.totals[row]) and holds(machine, ops.CHECK_SAMPLE):
+        point = uniform(machine.words) * paths[index(hops.first)]
+        if _walk(machine, hops, paths, point) and holds(machine, ops.CHECK_SAMPLE):
             break
         attempt += 1
         if attempt == _SAMPLING_ATTEMPTS or machine.words[ops.FAULT]:
@@ -77,17 +108,18 @@ def sample_joint_action(machine: Machine, diagram: ops.Diagram, census: Census) 
 
 
 @inline
-def _walk(machine: Machine, edges: np.ndarray, weights: np.ndarray, scale: float) -> bool:
-    """Follows the path that a random point falls on. It fails if rounding lets the point slip past a node's edges."""
-    node, number, point = np.uint32(1), np.uint32(0), uniform(machine.words) * scale
-    while node and number < len(edges) and edges[number].node == node:
-        edge, weight = edges[number], weights[number]
-        if point >= weight:
-            point, number = point - weight, np.uint32(number + 1)
-        else:
-            if edge.route:
-                execute(machine, edge.route)
-            node, number = edge.child, edge.onwards
-            if weight < scale * _SPENT_PRECISION:
-                point, scale = uniform(machine.words) * weight, weight
-    return not node
+def _walk(machine: Machine, hops: ops.Hops, paths: np.ndarray, point: float) -> bool:
+    """Takes the path that a point falls on. It fails if rounding lets the point slip past a node's paths."""
+    execute(machine, ops.FRESH_ACTION)
+    number, scale = hops.first, paths[index(hops.first)]
+    while number and point < paths[index(number)]:
+        while point < paths[index(number - 1)]:
+            number -= 1
+        hop = hops.table[index(number)]
+        machine.words[hop.word] = machine.words[hop.word] & ~hop.mask | hop.want
+        if hop.route:
+            execute(machine, hop.route)
+        point, number = point - paths[index(number - 1)], whole(hop.onwards)
+        if paths[index(number)] < scale * _SPENT_PRECISION:
+            point, scale = uniform(machine.words) * paths[index(number)], paths[index(number)]
+    return not number

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
+from numba.core import cgutils
 from numba.core.compiler_lock import global_compiler_lock
 
 from relrl.grounding import instructions as ops
@@ -23,7 +24,9 @@ _Span = tuple[int, int]
 _ENTRY = ir.FunctionType(ir.VoidType(), [WORD.as_pointer(), WORD, WORD])
 _SUBROUTINE = ir.FunctionType(tracing.TRUTH, [WORD.as_pointer()])
 """It tells whether it failed."""
-_JUMPS = range(ops.JUMP_IF_MATCH, ops.REPEAT + 1)
+_JUMPS = range(ops.JUMP_IF_MATCH, ops.GAUSS + 1)
+_INTRINSICS = {"sqrt": "sqrt", "floor": "floor", "ceil": "ceil", "round": "rint"}
+"""The functions that the processor has an instruction for."""
 
 
 class NativeCode:
@@ -40,12 +43,22 @@ class NativeCode:
             stop = next(n for n in itertools.count(start) if unit.instructions[n].op == ops.RETURN)
             _Function(unit, unit.subroutines[start]).write([(start, stop)])
         with global_compiler_lock:
-            host = binding.Target.from_triple(binding.get_process_triple()).create_target_machine(
-                binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten(), opt=1, jit=True
-            )
-            self._engine = binding.create_mcjit_compiler(binding.parse_assembly(str(unit.module)), host)
-            self._engine.finalize_object()
+            self._engine = _compiled(unit.module)
             self.entries = [self._engine.get_function_address(names[spans]) for spans in routes]
+
+
+def _compiled(source: ir.Module) -> Any:
+    host = binding.Target.from_triple(binding.get_process_triple()).create_target_machine(
+        binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten(), opt=1, jit=True
+    )
+    module, passes = (
+        binding.parse_assembly(str(source)),
+        binding.create_pass_builder(host, binding.PipelineTuningOptions(2)),
+    )
+    passes.getModulePassManager().run(module, passes)
+    engine = binding.create_mcjit_compiler(module, host)
+    engine.finalize_object()
+    return engine
 
 
 class _Unit:
@@ -59,8 +72,13 @@ class _Unit:
         self.constants = dict(zip(addresses.tolist(), program.frame.view(np.float64)[addresses].tolist(), strict=True))
         self.tables = program.code.tables
         self.jumps_to = Counter(x.c for x in self.instructions if x.op in _JUMPS)
+        self._scratch = program.scratch
+        self._cells = {x.a + n for x in self.instructions if x.op == ops.CALL for n in range(3)}
         self.subroutines: dict[int, ir.Function] = {}
         self.unwritten: list[int] = []
+
+    def is_local(self, address: int) -> bool:
+        return address >= self._scratch and address not in self._cells
 
     def subroutine(self, start: int) -> ir.Function:
         if start not in self.subroutines:
@@ -75,9 +93,10 @@ class _Function:
         function.attributes.add("nounwind")
         self._unit, self._function, self._args = unit, function, [function.args[0]]
         self._builder = builder = ir.IRBuilder(function.append_basic_block())
-        self._frame = frame = Frame(builder, function.args[0], unit.constants)
+        self._frame = frame = Frame(builder, unit.constants, unit.is_local)
+        function.args[0].add_attribute("noalias")
         self._labels: dict[int, ir.Block] = {}
-        tables = Table(builder, unit.tables)
+        tables = Table(unit.tables)
         self._context = SimpleNamespace(
             instructions=unit.instructions,
             tables=Array(tables, REAL),
@@ -89,14 +108,17 @@ class _Function:
         self._perform = traced(perform, {"apply_function": self._apply_function, "draw": self._draw})
 
     def _apply_function(self, function: int, x: Any, y: Any) -> Symbol:
-        if ops.FUNCTIONS[function] == "sqrt":  # The processor has an instruction for it.
-            root = self._unit.module.declare_intrinsic("llvm.sqrt", [REAL])
-            return Symbol(self._builder, self._builder.call(root, [tracing.convert(self._builder, x, REAL)]))
+        if name := _INTRINSICS.get(ops.FUNCTIONS[function]):
+            return tracing.intrinsic(self._builder, name, x)
         return self._call_out(function_caller().address, [WORD(function)], x, y)
 
     def _draw(self, _words: Any, _values: Any, _trail: Any, sampler: int, x: Any, y: Any) -> Symbol:
-        self._frame.forget()
-        return self._call_out(sample_caller().address, [*self._args, WORD(sampler)], x, y)
+        """A sampler reads only the first word of its frame, so it is lent a frame of one word."""
+        builder, words = self._builder, self._context.words
+        lent = cgutils.alloca_once_value(builder, words[ops.RANDOM].value)
+        sample = self._call_out(sample_caller().address, [lent, WORD(sampler)], x, y)
+        words[ops.RANDOM] = Symbol(builder, builder.load(lent))
+        return sample
 
     def _call_out(self, address: int, leading: list[ir.Value], *numbers: Any) -> Symbol:
         """Calls a kernel that loops or branches on data, and so cannot be traced."""

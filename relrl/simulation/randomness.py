@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from relrl.grounding.instructions import RANDOM, SAMPLERS
-from relrl.simulation.jit import folded_product, inline, kernel, shift_right
+from relrl.grounding.instructions import LOTS, RANDOM, SAMPLERS
+from relrl.simulation.jit import folded_product, high_product, index, inline, kernel, shift_right
 
 _GAUSS, _GAMMA, _POISSON, BINOMIAL, BRANCH = range(len(SAMPLERS))
 _STRIDE, _SALT = 0xA0761D6478BD642F - 2**64, 0xE7037ED1A0B428DB - 2**64
@@ -29,14 +29,20 @@ def _bits(words: np.ndarray) -> int:
 
 
 @inline
+def lot(words: np.ndarray) -> int:
+    """A whole number below `LOTS`."""
+    return shift_right(_bits(words), 11)
+
+
+@inline
 def uniform(words: np.ndarray) -> float:
     """In [0, 1)."""
-    return shift_right(_bits(words), 11) * 2.0**-53
+    return lot(words) * (1 / LOTS)
 
 
 @inline
 def below(words: np.ndarray, count: int) -> int:
-    return int(uniform(words) * count)
+    return high_product(_bits(words), count)
 
 
 @inline
@@ -57,22 +63,29 @@ def _ziggurat_widths() -> np.ndarray:
 
 
 _WIDTHS = _ziggurat_widths()
+_HEIGHTS = np.exp(-(_WIDTHS**2) / 2)
+
+
+@inline
+def ziggurat_point(words: np.ndarray) -> tuple[float, int, bool]:
+    """A point in a random layer of Marsaglia and Tsang's ziggurat, that layer, and whether it is surely a sample."""
+    bits = _bits(words)
+    layer = bits & 255
+    x = (bits >> 11) * 2.0**-52 * _WIDTHS[index(layer)]
+    return x, layer, abs(x) < _WIDTHS[index(layer + 1)]
 
 
 @kernel
-def _gauss(words: np.ndarray) -> float:
-    """Marsaglia and Tsang's ziggurat."""
-    while True:
-        bits = _bits(words)
-        layer = bits & 255
-        x = (bits >> 11) * 2.0**-52 * _WIDTHS[layer]
-        if abs(x) < _WIDTHS[layer + 1]:
-            return x
+def _gauss(words: np.ndarray, x: float, layer: int, is_sample: bool) -> float:
+    """A normal sample, given a first `ziggurat_point`."""
+    while not is_sample:
         if layer == 0:
             return math.copysign(_gauss_tail(words), x)
-        bottom, top = math.exp(-(_WIDTHS[layer] ** 2) / 2), math.exp(-(_WIDTHS[layer + 1] ** 2) / 2)
+        bottom, top = _HEIGHTS[layer], _HEIGHTS[layer + 1]
         if bottom + unit(words) * (top - bottom) < math.exp(-x * x / 2):
             return x
+        x, layer, is_sample = ziggurat_point(words)
+    return x
 
 
 @kernel
@@ -91,7 +104,7 @@ def _gamma(words: np.ndarray, shape: float) -> float:
         boost, shape = unit(words) ** (1 / shape), shape + 1
     offset = shape - 1 / 3
     while True:
-        normal = _gauss(words)
+        normal = _gauss(words, *ziggurat_point(words))
         root = 1 + normal / math.sqrt(9 * offset)
         cube = root * root * root
         if root > 0 and not math.log(unit(words)) >= normal * normal / 2 + offset * (1 - cube + math.log(cube)):
@@ -136,7 +149,7 @@ def _poisson(words: np.ndarray, rate: float) -> float:
 @kernel
 def sample(words: np.ndarray, sampler: int, first: float, second: float) -> float:
     if sampler == _GAUSS:
-        return _gauss(words)
+        return _gauss(words, first, int(second), False)
     if sampler == _GAMMA:
         return _gamma(words, first)
     return _poisson(words, first) if sampler == _POISSON else _binomial(words, first, second)

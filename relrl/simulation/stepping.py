@@ -8,7 +8,7 @@ import numpy as np
 
 from relrl.grounding import instructions as ops
 from relrl.simulation.draws import fail, next_trail
-from relrl.simulation.jit import inline, kernel, lowest_bit
+from relrl.simulation.jit import index, inline, kernel, lowest_bit
 from relrl.simulation.joint_sampling import Census, count_paths, sample_joint_action
 from relrl.simulation.machine import Machine, execute, holds
 from relrl.simulation.randomness import below
@@ -30,7 +30,7 @@ def transition(world: World, route: int) -> None:
     """Computes the next state, its ending and the reward, and leaves the state as it is."""
     words, values, width = world.machine.words, world.machine.values, world.width
     for offset in range(ops.STATE, ops.STATE + width):
-        words[offset + width], words[offset + 2 * width] = words[offset], 0
+        words[index(offset + width)], words[index(offset + 2 * width)] = words[index(offset)], 0
     words[ops.REWARD], words[ops.ENDING], values[ops.ACTION] = 0, 0, route
     execute(world.machine, route)
     if np.isnan(values[ops.REWARD]):
@@ -40,13 +40,13 @@ def transition(world: World, route: int) -> None:
 @inline
 def load_state(world: World, state: np.ndarray) -> None:
     for offset in range(world.width):
-        world.machine.words[ops.STATE + offset] = state[offset]
+        world.machine.words[index(ops.STATE + offset)] = state[index(offset)]
 
 
 @inline
 def copy_next_state(world: World, target: np.ndarray, start: int) -> None:
     for offset in range(world.width):
-        target[start + offset] = world.machine.words[ops.STATE + world.width + offset]
+        target[index(start + offset)] = world.machine.words[index(ops.STATE + world.width + offset)]
 
 
 @inline
@@ -78,6 +78,8 @@ def offer(world: World) -> None:
 
 @kernel
 def _pass_gate(machine: Machine, gate: ops.Gate, offered: np.ndarray) -> int:
+    if len(gate.guards):
+        execute(machine, ops.GUARDS)
     count = _pass_tests(machine, gate, 0, offered, len(gate.unconditional))
     for word in range(len(gate.watched)):
         bits = machine.words[ops.STATE + word] & gate.watched[word]
@@ -105,9 +107,9 @@ def _pass_tests(machine: Machine, gate: ops.Gate, watcher: int, offered: np.ndar
 def random_action(world: World) -> int:
     """A uniform choice among the actions on offer. A diagram's is left in the frame, for action number 0."""
     if world.diagram.nodes:
-        sample_joint_action(world.machine, world.diagram, world.census)
+        sample_joint_action(world.machine, world.diagram.hops, world.census)
         return 0
-    return world.offered[below(world.machine.words, world.machine.words[ops.CANDIDATES])]
+    return world.offered[index(below(world.machine.words, world.machine.words[ops.CANDIDATES]))]
 
 
 @inline

@@ -41,6 +41,9 @@ class Symbol:
     def __neg__(self) -> Symbol:
         return _arithmetic("sub", 0, self)
 
+    def __abs__(self) -> Symbol:
+        return intrinsic(self.builder, "fabs", self)
+
     def __invert__(self) -> Symbol:
         return _arithmetic("xor", self, -1)
 
@@ -56,6 +59,12 @@ def convert(builder: ir.IRBuilder, number: Any, wanted: ir.Type) -> ir.Value:
     if value.type == wanted:
         return value
     return builder.sitofp(value, REAL) if wanted == REAL else builder.fptosi(value, WORD)
+
+
+def intrinsic(builder: ir.IRBuilder, name: str, number: Any) -> Symbol:
+    """One of LLVM's functions of a real."""
+    function = builder.module.declare_intrinsic(f"llvm.{name}", [REAL], ir.FunctionType(REAL, [REAL]))
+    return Symbol(builder, builder.call(function, [convert(builder, number, REAL)]))
 
 
 def _unified(builder: ir.IRBuilder, *numbers: Any) -> list[ir.Value]:
@@ -115,6 +124,8 @@ def traced(kernel: Any, calls: Mapping[str, Callable[..., Any]]) -> Callable[...
     for name in set(source.__code__.co_names) & set(scope):
         if name in replaced:
             scope[name] = replaced[name]
+        elif isinstance(scope[name], np.ndarray):
+            scope[name] = Array(Table(scope[name]), REAL)
         elif hasattr(scope[name], "emit"):
             scope[name] = partial(_primitive, scope[name].emit)
         elif hasattr(scope[name], "py_func"):
@@ -123,10 +134,14 @@ def traced(kernel: Any, calls: Mapping[str, Callable[..., Any]]) -> Callable[...
 
 
 class Frame:
-    """The frame while tracing. It keeps what it has read, and delays what is written until `flush`."""
+    """The frame while tracing. It keeps what it has read, and delays what is written until `flush`.
 
-    def __init__(self, builder: ir.IRBuilder, pointer: ir.Value, constants: dict[int, float]) -> None:
-        self._builder, self._pointer, self._constants = builder, pointer, constants
+    A word that `is_local` becomes a variable of the function, which LLVM can keep in a register.
+    """
+
+    def __init__(self, builder: ir.IRBuilder, constants: dict[int, float], is_local: Callable[[int], bool]) -> None:
+        self._builder, self._constants, self._is_local = builder, constants, is_local
+        self._variables: dict[int, ir.Value] = {}
         self.known: dict[int, ir.Value] = {}
         self._unwritten: dict[int, None] = {}
 
@@ -161,7 +176,13 @@ class Frame:
         self.known = {}
 
     def _at(self, address: Any, kind: ir.Type) -> ir.Value:
-        return _element(self._builder, self._pointer, address, kind)
+        builder = self._builder
+        if isinstance(address, Symbol) or not self._is_local(address):
+            return _element(builder, builder.function.args[0], address, kind)
+        if address not in self._variables:
+            with builder.goto_entry_block():
+                self._variables[address] = builder.alloca(kind)
+        return builder.bitcast(self._variables[address], kind.as_pointer())
 
 
 def _element(builder: ir.IRBuilder, pointer: ir.Value, place: Any, kind: ir.Type) -> ir.Value:
@@ -171,14 +192,14 @@ def _element(builder: ir.IRBuilder, pointer: ir.Value, place: Any, kind: ir.Type
 class Table:
     """An array that never changes, at a fixed address."""
 
-    def __init__(self, builder: ir.IRBuilder, array: np.ndarray) -> None:
-        self._builder, self._array = builder, array
+    def __init__(self, array: np.ndarray) -> None:
+        self._array = array
 
     def read(self, place: Any, kind: ir.Type) -> Any:
         if not isinstance(place, Symbol):
             return self._array.view(np.float64 if kind == REAL else np.int64)[place].item()
         pointer = WORD(self._array.ctypes.data).inttoptr(WORD.as_pointer())
-        return Symbol(self._builder, self._builder.load(_element(self._builder, pointer, place, kind)))
+        return Symbol(place.builder, place.builder.load(_element(place.builder, pointer, place, kind)))
 
 
 class Array:

@@ -9,6 +9,7 @@ import pytest
 
 import relrl
 from relrl.grounding import ground_task, loops
+from relrl.simulation import jit
 from tests import oracle
 from tests.random_domains import random_ppddl, random_rddl
 
@@ -50,6 +51,26 @@ def test_a_diagram_gives_the_oracles_answers(seed, monkeypatch):
     task = relrl.loads(random_rddl(seed))
     assert task.engine().actions is None
     assert_agrees(task, seed)
+
+
+@pytest.mark.parametrize("seed", range(40, 52))
+def test_a_diagram_draws_each_applicable_action_equally_often(seed, monkeypatch):
+    monkeypatch.setattr(ground_task.GroundTask, "has_short_list", False)
+    task, generator = relrl.loads(random_rddl(seed)), np.random.default_rng(seed)
+    state = task.sample(task.initial_state, task.random_action(task.initial_state, seed), seed)[0]
+    for start in (task.initial_state, state):
+        legal = task.applicable(start)
+        counts = Counter(task.random_action(start, generator) for _ in range(40 * len(legal)))
+        assert set(counts) == set(legal)
+        assert all(15 <= count <= 70 for count in counts.values())
+
+
+def test_a_processor_without_an_instruction_to_gather_bits_gets_the_same_returns(monkeypatch):
+    task = relrl.load("recon-3")
+    expected = relrl.evaluate("random", task, 30).returns
+    monkeypatch.setattr(jit, "_has_gather_instruction", lambda: False)
+    task.engine(for_sampling=True).expect(np.inf)
+    assert relrl.evaluate("random", task, 30).returns.tolist() == expected.tolist()
 
 
 @pytest.mark.parametrize("seed", range(60, 80))
