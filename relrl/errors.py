@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import difflib
+import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 _EXCERPT_WIDTH = 120
+_LONGEST_COMPARED, _MOST_COMPARED = 100, 5_000
+"""Bounds that keep the comparing of spellings quick."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +64,18 @@ class InputError(Error):
         return "\n".join([super().__str__(), *map(str, self.others)])
 
 
+class ArgumentError(InputError):
+    """A fault that another argument would mend. The advice is given for Python's keywords and for command options."""
+
+    def __init__(self, cause: str, keywords: str, options: str) -> None:
+        super().__init__(f"{cause} {keywords}")
+        self.args = cause, keywords, options
+
+    def word_for_commands(self) -> None:
+        cause, _, options = self.args
+        self.message = f"{cause} {options}"
+
+
 class LimitError(Error):
     """A job that is larger than one of `relrl.limits` allows."""
 
@@ -69,8 +84,13 @@ class PreconditionError(Error):
     """An action, or a state, that breaks a condition of its task."""
 
 
+def joined(errors: Sequence[InputError]) -> InputError:
+    """Several faults as one error."""
+    return InputError(errors[0].message, errors[0].position, errors[1:])
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that names the nearest known name, with a leading space; empty if none is near."""
-    by_folded = {candidate.casefold(): candidate for candidate in known}
-    nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1)
+    by_folded = {candidate.casefold(): candidate for candidate in itertools.islice(known, _MOST_COMPARED)}
+    nearest = difflib.get_close_matches(name[:_LONGEST_COMPARED].casefold(), by_folded, n=1)
     return f" Did you mean '{by_folded[nearest[0]]}'?" if nearest else ""

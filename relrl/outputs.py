@@ -10,9 +10,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
-from relrl.errors import InputError
+from relrl.errors import ArgumentError, InputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+OVERWRITE_ADVICE = "give overwrite=True.", "add --overwrite."
+_OPEN_FILES = Path("/proc/self/fd")
 
 
 def as_path(path: object) -> Path:
@@ -26,7 +29,7 @@ def require_writable(path: PathLike, overwrite: bool = True) -> None:
     with _reporting(path):
         target = _target(path)
         if target.exists() and not overwrite:
-            raise InputError(f"'{path}' exists already. Choose another name, or ask to overwrite it.")
+            raise ArgumentError(f"'{path}' exists already. Choose another name, or", *OVERWRITE_ADVICE)
         tempfile.TemporaryFile(dir=target.parent).close()
 
 
@@ -44,15 +47,29 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         target = _target(path)
         draft = target.with_name(f".relrl-{secrets.token_hex(6)}.part")
         try:
-            with draft.open("xb") as file:
+            with _drafting(draft) as file:
                 if target.exists():
-                    draft.chmod(target.stat().st_mode)
+                    os.chmod(file.fileno(), target.stat().st_mode)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _drafting(draft: Path) -> Iterator[BinaryIO]:
+    """Where the system allows, the file has no name until it is complete, so that even a kill leaves no litter."""
+    try:
+        unnamed = os.open(draft.parent, os.O_TMPFILE | os.O_WRONLY, 0o666) if _OPEN_FILES.is_dir() else None
+    except OSError:
+        unnamed = None
+    with draft.open("xb") if unnamed is None else os.fdopen(unnamed, "wb") as file:
+        yield file
+        if unnamed is not None:
+            # Python follows the link only if it is given a folder's descriptor, which an absolute path then ignores.
+            os.link(_OPEN_FILES / str(unnamed), draft, src_dir_fd=unnamed)
 
 
 def write_text(path: PathLike, text: str) -> Path:

@@ -4,7 +4,6 @@ import atexit
 import gc
 import inspect
 import io
-import re
 import sys
 import textwrap
 import warnings
@@ -13,11 +12,7 @@ from typing import Annotated
 import typer
 
 from relrl.cli import experiments, inspecting, playing, reasoning, training
-from relrl.errors import Error
-
-_KEYWORD = re.compile(r"(?<=with )(problem|horizon|discount|objective)=(?:'(\w+)')?")
-_OVERWRITE = re.compile(r"or (ask to )?overwrite it\.$")
-"""Advice on a Python keyword, which is an option here."""
+from relrl.errors import ArgumentError, Error
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -77,7 +72,7 @@ def main() -> None:
     try:
         app(prog_name="relrl")
     except Error as error:
-        error.message = _KEYWORD.sub(lambda match: f"--{match[1]}{' ' * bool(match[2])}{match[2] or ''}", error.message)
-        error.message = _OVERWRITE.sub("or add --overwrite.", error.message)
+        if isinstance(error, ArgumentError):
+            error.word_for_commands()
         print(error, *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
         sys.exit(2)

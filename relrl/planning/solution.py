@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from relrl import arguments
-from relrl.errors import InputError, PreconditionError, suggestion
+from relrl.errors import ArgumentError, InputError, PreconditionError, suggestion
 from relrl.model.atoms import Action
 from relrl.planning import induction, playback
 from relrl.planning.graph import Graph, explore
@@ -25,7 +25,10 @@ from relrl.simulation.stepping import World
 from relrl.simulation.task import Task, require_task
 
 OBJECTIVES = ("reward", "goal")
-_REMEDY = "Solve it with horizon=, with discount= below 1, or with objective='goal'."
+_REMEDY = (
+    "Solve it with horizon=, with discount= below 1, or with objective='goal'.",
+    "Solve it with --horizon, with --discount below 1, or with --objective goal.",
+)
 
 
 def solve(
@@ -53,7 +56,7 @@ def solve(
     try:
         return Solution(task, objective, graph, steps)
     except UnboundedError as error:
-        raise InputError(f"the value of '{task.name}' is unbounded: {error.message}. {_REMEDY}") from None
+        raise ArgumentError(f"the value of '{task.name}' is unbounded: {error.message}.", *_REMEDY) from None
 
 
 class Solution(Policy):
