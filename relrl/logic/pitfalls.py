@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections import Counter
 from collections.abc import Iterator
 
-from relrl.errors import InputError, suggestion
+from relrl.errors import InputError, joined, suggestion
 from relrl.logic.facts import signatures
-from relrl.logic.spelling import INTEGERS, Spelling
+from relrl.logic.spelling import INTEGERS, Spelling, spelling_of
 from relrl.logic.user_program import NAME, UserProgram
 from relrl.model.declarations import Model
 
@@ -21,10 +20,10 @@ _OUR_TERMS = ("noop", "false", "real", "large", "not")
 
 
 def check_pitfalls(model: Model, program: UserProgram) -> None:
-    spelling = Spelling(model)
+    spelling = spelling_of(model)
     checks = _wrapped_integers(program), _stray_names(model, spelling, program), _mixed_order(model, spelling, program)
     if errors := list(itertools.islice(itertools.chain(*checks), _MOST_ERRORS)):
-        raise InputError(errors[0].message, errors[0].position, errors[1:])
+        raise joined(errors)
 
 
 def _wrapped_integers(program: UserProgram) -> Iterator[InputError]:
@@ -35,15 +34,13 @@ def _wrapped_integers(program: UserProgram) -> Iterator[InputError]:
 
 def _stray_names(model: Model, spelling: Spelling, program: UserProgram) -> Iterator[InputError]:
     """A name that occurs once, inside one of the task's predicates, and in none of its facts, can match nothing."""
-    predicates = {name for name, _ in signatures(model, spelling)}
-    uses = Counter(re.findall(NAME, program.code))
-    known = {*spelling.objects.values(), *spelling.actions.values(), *_OUR_TERMS}
-    known.update(re.findall(NAME, model.rules.text))
+    predicates = {name for name, _ in signatures(model)}
+    known = {*spelling.actions.values(), *_OUR_TERMS, *re.findall(NAME, model.rules.text)}
     for body in _BODY.finditer(program.code):
         atoms = (atom for atom in _ATOM.finditer(program.code, *body.span(1)) if atom[1] in predicates)
         for atom in atoms:
             for name in re.compile(NAME).finditer(program.code, *atom.span(2)):
-                if name[0] not in known and uses[name[0]] == 1:
+                if program.names[name[0]] == 1 and name[0] not in known and name[0] not in spelling.object_names:
                     is_action = atom[1] == "applicable" and name.start() == atom.start(2)
                     role, names = ("action", spelling.actions) if is_action else ("object", spelling.objects)
                     yield program.fault(

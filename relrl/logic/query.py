@@ -1,71 +1,70 @@
-"""A user's ASP program over a task's facts."""
+"""The answers of a user's ASP program over a task's facts."""
 
 from __future__ import annotations
 
+import json
 import re
-import warnings
-from collections.abc import Iterable
+from collections.abc import Iterator
 from typing import Any
-
-import clingo
 
 from relrl import limits
 from relrl.errors import InputError
-from relrl.logic.facts import signatures
-from relrl.logic.solver import Reply, Request
-from relrl.logic.spelling import Spelling
+from relrl.logic.pitfalls import check_pitfalls
+from relrl.logic.solver import Request
+from relrl.logic.spelling import Spelling, spelling_of
 from relrl.logic.user_program import UserProgram
-from relrl.logic.worker import solve_within_limits
+from relrl.logic.user_runs import checked_reply, warn_of_dropped_terms
 from relrl.model.declarations import Model
 
-_DROPPED = re.compile(r".*?:(\d+):(\d+)\S* info: (operation undefined|tuple ignored):\s*(.*)")
+_ANSWER = "answer"
+_WORD_AND_MARK = re.compile(r'("(?:\\.|[^"\\])*"|[^(),"]*)([(),])')
 
 
-def answers(model: Model, facts: str, program: str, path: str, cautious: bool) -> list[tuple[Any, ...]]:
+def answers(model: Model, facts: str, source: UserProgram, cautious: bool) -> list[tuple[Any, ...]]:
     """The arguments of `answer` in some optimal answer set, or if `cautious` in all."""
-    spelling, source = Spelling(model), UserProgram(program, path)
     options = [f"--enum-mode={'cautious' if cautious else 'brave'}", "--opt-mode=optN"]
-    request = Request(source.text, facts, options, max_atoms=limits.ASP_ANSWERS.value, show="answer")
+    request = Request(source.text, facts, options, max_atoms=limits.ASP_ANSWERS.value, show=_ANSWER)
     reply = checked_reply(model, source, request, "The query")
     if reply.overflow:
         raise limits.ASP_ANSWERS.error("The query")
-    if not re.search(r"\banswer\b", source.code):
+    if _ANSWER not in source.names:
         raise InputError(
             "the query never derives 'answer'. Write a rule such as: answer(X) :- ...", source.position(1, 1, 1)
         )
     warn_of_dropped_terms(source, reply.messages)
-    atoms = clingo.parse_term(f"({reply.answers[0]})").arguments if reply.answers else []
-    return [
-        tuple(_value(x, spelling) for x in atom.arguments)
-        for atom in atoms
-        if atom.match("answer", len(atom.arguments))
-    ]
+    check_pitfalls(model, source)
+    return list(_read(reply.answers[0], spelling_of(model))) if reply.answers else []
 
 
-def checked_reply(model: Model, source: UserProgram, request: Request, subject: str) -> Reply:
-    """Runs clingo under its limits. Errors point into the source."""
-    source.check_characters()
-    reply, spelling = solve_within_limits(request, subject), Spelling(model)
-    known, actions = [*signatures(model, spelling), *model.rules.predicates], spelling.actions.values()
-    errors = [error for message in reply.messages if (error := source.error(message, known, reply.failed, actions))]
-    if errors:
-        raise InputError(errors[0].message, errors[0].position, errors[1:])
-    return reply
+def _read(atoms: str, spelling: Spelling) -> Iterator[tuple[Any, ...]]:
+    """From the atoms' text, which is many times faster than from clingo's symbols."""
+    unclosed, deepest = list[tuple[str, list[Any]]](), limits.NESTING.value
+    for word, mark in _WORD_AND_MARK.findall(atoms):
+        if mark == "(":
+            unclosed.append((word, []))
+            if len(unclosed) > deepest:
+                raise limits.NESTING.error("An answer of the query")
+        elif unclosed and word:
+            unclosed[-1][1].append(_constant(word, spelling))
+        elif word == _ANSWER:
+            yield ()
+        if mark == ")":
+            name, arguments = unclosed.pop()
+            if unclosed:
+                unclosed[-1][1].append(_compound(name, arguments, spelling))
+            elif name == _ANSWER:
+                yield tuple(arguments)
 
 
-def warn_of_dropped_terms(source: UserProgram, messages: Iterable[str]) -> None:
-    for line, column, cause, term in (x.groups() for x in map(_DROPPED.match, messages) if x):
-        warnings.warn(f"{source.path}:{line}:{column}: clingo left out {term}: {cause}.", stacklevel=4)
+def _constant(word: str, spelling: Spelling) -> Any:
+    """In the file's own spelling: an object, a number, a string or the text of an atom."""
+    if word in spelling.object_names:
+        return spelling.object_names[word]
+    if word.startswith('"'):
+        return json.loads(word, strict=False)
+    return int(word) if word.lstrip("-").isdigit() else _compound(word, [], spelling)
 
 
-def _value(symbol: clingo.Symbol, spelling: Spelling) -> Any:
-    """A term in the file's own spelling: an object, a number, a tuple, or the text of an atom."""
-    text = str(symbol)
-    if text in spelling.object_names:
-        return spelling.object_names[text]
-    if symbol.type is clingo.SymbolType.Number:
-        return symbol.number
-    if symbol.type is not clingo.SymbolType.Function:
-        return symbol.string if symbol.type is clingo.SymbolType.String else text
-    value = spelling.compound(symbol.name, [_value(argument, spelling) for argument in symbol.arguments])
-    return f"-{value}" if symbol.negative else value
+def _compound(name: str, arguments: list[Any], spelling: Spelling) -> Any:
+    value = spelling.compound(name.removeprefix("-"), arguments)
+    return f"-{value}" if name.startswith("-") else value

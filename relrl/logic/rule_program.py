@@ -9,16 +9,18 @@ from typing import NamedTuple
 
 from relrl.logic.facts import facts_text
 from relrl.logic.pitfalls import check_pitfalls
-from relrl.logic.query import checked_reply, warn_of_dropped_terms
 from relrl.logic.rule_syntax import CONTEXT, Signature, checked_clauses, not_stratified
-from relrl.logic.solver import Request
-from relrl.logic.spelling import Spelling, term
+from relrl.logic.solver import Reply, Request
+from relrl.logic.spelling import spelling_of, term
 from relrl.logic.user_program import UserProgram
+from relrl.logic.user_runs import checked_reply, warn_of_dropped_terms
 from relrl.model.atoms import GroundAtom
 from relrl.model.declarations import Model
 
 ALWAYS = 0
 """The number of every atom that holds whatever the state."""
+_INDEFINITE = 0
+"""The head that clingo's reply gives to choices, disjunctions and constraints."""
 
 
 class Rule(NamedTuple):
@@ -61,8 +63,8 @@ def ground_context(model: Model, state_atoms: Iterable[GroundAtom], text: str, p
     """Rules for a context. They may read the model's derived predicates, but have `context` to themselves."""
     source, known = UserProgram(text, path), UserProgram(model.rules.text, model.rules.path)
     wanted = {clause.head.signature for clause in checked_clauses(model, source) if clause.head.name == CONTEXT}
-    ends = {match.end() for match in re.finditer(rf"(?<![\w']){CONTEXT}(?=\s*\()", known.code)}
-    renamed = "".join("''" * (place in ends) + character for place, character in enumerate(known.text))
+    ends = [match.end() for match in re.finditer(rf"(?<![\w']){CONTEXT}(?=\s*\()", known.code)]
+    renamed = "''".join(known.text[start:end] for start, end in zip([0, *ends], [*ends, None], strict=True))
     program = _ground(model, state_atoms, source, wanted, renamed)
     check_pitfalls(model, source)
     return program
@@ -71,32 +73,45 @@ def ground_context(model: Model, state_atoms: Iterable[GroundAtom], text: str, p
 def _ground(
     model: Model, state_atoms: Iterable[GroundAtom], source: UserProgram, wanted: Collection[Signature], known: str = ""
 ) -> Program:
-    spelling = Spelling(model)
-    inputs = {spelling.atom(atom): atom for atom in state_atoms}
-    fluents = {name: (text, spelling.arities[name]) for name, text in spelling.fluents.items()}
+    """`known` holds further rules, which the source may read."""
+    spelling, named = spelling_of(model), {*source.names, *UserProgram(known, "").names}
+    signatures = {name: (text, spelling.arities[name]) for name, text in spelling.fluents.items() if text in named}
+    inputs = {spelling.atom(atom): atom for atom in state_atoms if atom.name in signatures}
     ours = [f"#defined {name}/{arity}." for name, arity in model.rules.readable] + [f"#external {x}." for x in inputs]
-    listed = sorted({*wanted, *(fluents[atom.name] for atom in inputs.values())})
-    facts = "\n".join([facts_text(model, [], []), *ours, known])
+    facts = "\n".join([facts_text(model, [], [], only=named), *ours, known])
+    listed = sorted({*wanted, *(signatures[atom.name] for atom in inputs.values())})
     request = Request(source.text, facts, stop_after="grounding", listed=listed)
     reply = checked_reply(model, source, request, f"Grounding the rules of {source.path}")
     warn_of_dropped_terms(source, [] if known else reply.messages)
+    return _stratified(reply, inputs, wanted, source)
+
+
+def _stratified(
+    reply: Reply, inputs: Mapping[str, GroundAtom], wanted: Collection[Signature], source: UserProgram
+) -> Program:
+    """`inputs` has the state's atoms by their text."""
     atoms = {number: GroundAtom(name, tuple(terms)) for name, terms, number in reply.atoms}
     given = {number: inputs[text] for number, atom in atoms.items() if (text := term(*atom)) in inputs}
-    rules, truths = defaultdict(list), dict[int, bool]()
+    rules, truths, strata = defaultdict(list), dict[int, bool](), []
     for head, bound, literals, weights in reply.rules:
         rules[head].append(Rule(head, bound, list(zip(literals, weights or [1] * len(literals), strict=True))))
-    strata = []
     for members in _groups(rules):
         stratum = [rule for atom in sorted(members) for rule in rules.get(atom, ())]
-        if 0 in members or any(-x in members or (x in members and y < 0) for rule in stratum for x, y in rule.body):
+        if _INDEFINITE in members or _hinders_itself(stratum, members):
             raise not_stratified(source, {atoms[x].name for x in members if x in atoms})
-        strata.append(_simplified(stratum, members - given.keys(), truths))
+        strata.append(_simplified(stratum, {x for x in members if x not in given}, truths))
     outputs = {
         GroundAtom(name, tuple(terms)): ALWAYS if truths.get(number) else number
         for name, terms, number in sorted(reply.atoms)
         if (name, len(terms)) in wanted and truths.get(number, number in rules)
     }
     return Program(given, list(filter(None, strata)), outputs).needed_for(outputs.values())
+
+
+def _hinders_itself(stratum: Iterable[Rule], members: set[int]) -> bool:
+    """Whether one of the atoms counts against another, by its negation or by a negative weight."""
+    parts = (part for rule in stratum for part in rule.body)
+    return any(-literal in members or (literal in members and weight < 0) for literal, weight in parts)
 
 
 def _groups(rules: Mapping[int, list[Rule]]) -> Iterator[set[int]]:
@@ -123,7 +138,8 @@ def _simplified(stratum: Sequence[Rule], heads: set[int], truths: dict[int, bool
             truths[head] = True
         elif sum(max(weight, 0) for _, weight in body) >= bound:
             kept.append(Rule(head, bound, body))
-    truths.update(dict.fromkeys(heads - {rule.head for rule in kept} - {x for x in heads if x in truths}, False))
-    if any(head in truths for head in heads) and kept:
-        return _simplified([rule for rule in kept if rule.head not in truths], heads - truths.keys(), truths)
-    return kept
+    undecided = {rule.head for rule in kept if rule.head not in truths}
+    truths.update({head: False for head in heads - undecided if head not in truths})
+    if undecided and undecided != heads:
+        return _simplified([rule for rule in kept if rule.head in undecided], undecided, truths)
+    return kept if undecided else []

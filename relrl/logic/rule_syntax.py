@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 import clingo
 from clingo import ast
 from clingo.ast import AST, ASTType
 
+from relrl import limits
 from relrl.errors import InputError, LimitError, Position
 from relrl.logic.facts import signatures
-from relrl.logic.query import checked_reply
 from relrl.logic.solver import Request
-from relrl.logic.spelling import Spelling
+from relrl.logic.spelling import spelling_of
 from relrl.logic.user_program import UserProgram
+from relrl.logic.user_runs import checked_reply
 from relrl.model.declarations import Kind, Model
 
 Signature: TypeAlias = tuple[str, int]
@@ -78,14 +80,15 @@ def not_stratified(source: UserProgram, names: set[str]) -> InputError:
 
     pairs = [(clause.head, use) for clause in _clauses(source) for use in clause.body.uses]
     graph = networkx.DiGraph([(head.signature, use.signature) for head, use in pairs])
-    closing = [(head, x) for head, x in pairs if not x.plain and networkx.has_path(graph, x.signature, head.signature)]
+    cycle = {x: n for n, members in enumerate(networkx.strongly_connected_components(graph)) for x in members}
+    closing = [(head, use) for head, use in pairs if not use.plain and cycle[head.signature] == cycle[use.signature]]
     closing.sort(key=lambda pair: not {pair[0].name, pair[1].name} <= names)
     message = f"{_ONE_ANSWER}: no atom may depend on its negation, or on an aggregate that it could make false."
     return InputError(message, closing[0][1].position if closing else None)
 
 
 def _check_vocabulary(model: Model, found: Iterable[Clause]) -> None:
-    spelling = Spelling(model)
+    spelling = spelling_of(model)
     fluents = {(text, spelling.arities[name]): model.fluents[name] for name, text in spelling.fluents.items()}
     closed = {("applicable", 1): "only queries see the actions"}
     for signature, fluent in fluents.items():
@@ -93,7 +96,7 @@ def _check_vocabulary(model: Model, found: Iterable[Clause]) -> None:
             closed[signature] = "only queries see numeric state fluents, whose values cannot be listed in advance"
         elif fluent.kind not in (Kind.STATE, Kind.STATIC):
             closed[signature] = "it is no part of a state"
-    taken = {*fluents, *signatures(model, spelling), *(x for x in model.rules.predicates if x[0] != CONTEXT)}
+    taken = {*fluents, *signatures(model), *(x for x in model.rules.predicates if x[0] != CONTEXT)}
     for head, body in found:
         if head.name == "answer":
             raise InputError("rules cannot derive 'answer', which is kept for queries.", head.position)
@@ -114,9 +117,17 @@ class _Reader:
         for statement in self._statements:
             kind = statement.ast_type
             if kind is ASTType.Rule:
-                yield from (Clause(self._head(rule), self._body(rule.body)) for rule in statement.unpool())
+                yield from (Clause(self._head(rule), self._body(rule.body)) for rule in self._unpooled(statement))
             elif kind not in _HARMLESS and not (kind is ASTType.Program and statement.name == "base"):
                 raise InputError(f"{_ONE_ANSWER}: no directives but #const, #defined and #show.", self._at(statement))
+
+    def _unpooled(self, rule: AST) -> Sequence[AST]:
+        """`p(a; b)` stands for two rules, so a few pools can stand for millions."""
+        if ";" not in (text := str(rule)):
+            return [rule]
+        copies = math.prod(len(pool.arguments) for pool in _within(rule, ASTType.Pool))
+        limits.FILE_SIZE.check(copies * len(text), "with its pools written out, this rule", self._at(rule))
+        return rule.unpool()
 
     def _at(self, node: AST) -> Position:
         begin, end = node.location
@@ -147,7 +158,7 @@ class _Reader:
         for literal in literals:
             atom = literal.atom if literal.ast_type is ASTType.Literal and not literal.sign else None
             is_plain = atom is not None and atom.ast_type is ASTType.SymbolicAtom
-            body.uses.extend(self._use(x, is_plain) for x in _atoms(literal))
+            body.uses.extend(self._use(x.symbol, is_plain) for x in _within(literal, ASTType.SymbolicAtom))
             body.equalities.extend(self._equalities(atom) if atom is not None else ())
         return body
 
@@ -178,10 +189,11 @@ def _is_equal(guard: AST | None) -> bool:
     return guard is not None and guard.comparison == ast.ComparisonOperator.Equal
 
 
-def _atoms(node: AST) -> Iterator[AST]:
-    if node.ast_type is ASTType.SymbolicAtom:
-        yield node.symbol
-        return
+def _within(node: AST, kind: ASTType) -> Iterator[AST]:
+    if node.ast_type is kind:
+        yield node
+        if kind is ASTType.SymbolicAtom:  # Atoms do not nest, and walking clingo's trees is slow.
+            return
     for child in (getattr(node, key) for key in node.child_keys):
         for each in [child] if isinstance(child, AST) else child or ():
-            yield from _atoms(each)
+            yield from _within(each, kind)

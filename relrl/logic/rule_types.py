@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import dataclasses
-from collections import Counter
+import heapq
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 from relrl.logic.facts import signatures
 from relrl.logic.pitfalls import check_pitfalls
 from relrl.logic.rule_syntax import COMPOUND, CONTEXT, NUMBER, Body, Clause, Signature, checked_clauses
-from relrl.logic.spelling import Spelling
+from relrl.logic.spelling import Spelling, spelling_of
 from relrl.logic.user_program import UserProgram
 from relrl.model.declarations import Fluent, Kind, Model, Rules
 
@@ -22,7 +23,7 @@ _INTEGER = frozenset({NUMBER})
 
 def with_rules(model: Model, text: str, path: str) -> Model:
     """A predicate over objects becomes a boolean fluent. With an integer as a last argument, it is an integer one."""
-    source, spelling = UserProgram(text, path), Spelling(model)
+    source, spelling = UserProgram(text, path), spelling_of(model)
     found = checked_clauses(model, source)
     check_pitfalls(model, source)
     heads = {clause.head.signature: clause.head for clause in reversed(found)}
@@ -38,7 +39,7 @@ def with_rules(model: Model, text: str, path: str) -> Model:
             fluents[label] = Fluent(label, Kind.DERIVED, objects, "int" if is_numeric else "bool", False, position)
             names[label] = name
             static |= set() if (name, arity) in changing else {label}
-    rules = Rules(text, path, tuple(sorted(heads)), names, frozenset(static), tuple(signatures(model, spelling)))
+    rules = Rules(text, path, tuple(sorted(heads)), names, frozenset(static), tuple(signatures(model)))
     return dataclasses.replace(model, fluents=fluents, rules=rules)
 
 
@@ -49,10 +50,21 @@ def _narrowest(model: Model, bounds: _Bounds) -> str:
 def _changing(model: Model, spelling: Spelling, found: Sequence[Clause]) -> set[Signature]:
     """The predicates that depend on the state."""
     changing = {(spelling.fluents[x.name], spelling.arities[x.name]) for x in model.fluents_of(Kind.STATE)}
-    needs = {(head.signature, use.signature) for head, body in found for use in body.uses}
-    while fresh := {head for head, use in needs if use in changing} - changing:
+    readers, pending = _readers(found), list(changing)
+    while pending:
+        fresh = {found[number].head.signature for number in readers[pending.pop()]} - changing
         changing |= fresh
+        pending += fresh
     return changing
+
+
+def _readers(found: Sequence[Clause]) -> Mapping[Signature, set[int]]:
+    """The numbers of the clauses that read each predicate."""
+    readers = defaultdict(set)
+    for number, clause in enumerate(found):
+        for use in clause.body.uses:
+            readers[use.signature].add(number)
+    return readers
 
 
 class _Inference:
@@ -73,14 +85,17 @@ class _Inference:
             self._bounds[text, spelling.arities[name]] = [*(above[x] for x in fluent.types), *value]
 
     def solved(self, found: Sequence[Clause]) -> Mapping[Signature, list[_Bounds]]:
+        """Sweeps over the clauses in their order, skipping those for which nothing has changed."""
         self._bounds |= {clause.head.signature: [None] * len(clause.head.terms) for clause in found}
-        before = None
-        while before != self._bounds:
-            before = dict(self._bounds)
-            for head, body in found:
-                variables, old = self._variables(body, {}), self._bounds[head.signature]
-                pairs = zip(old, head.terms, strict=True)
-                self._bounds[head.signature] = [_common([x, self._of(term, variables)]) for x, term in pairs]
+        readers, due = _readers(found), [(0, number) for number in range(len(found))]
+        while due:
+            sweep, number = heapq.heappop(due)
+            head, body = found[number]
+            variables, old = self._variables(body, {}), self._bounds[head.signature]
+            new = [_common([bounds, self._of(term, variables)]) for bounds, term in zip(old, head.terms, strict=True)]
+            self._bounds[head.signature] = new
+            for reader in readers[head.signature] if new != old else ():
+                heapq.heappush(due, (sweep + (reader <= number), reader))
         return self._bounds
 
     def _of(self, term: str, variables: Mapping[str, frozenset[str]]) -> _Bounds:

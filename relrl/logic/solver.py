@@ -1,12 +1,25 @@
-"""Runs clingo in this process. For programs whose size is known to be modest."""
+"""Runs clingo: in this process for programs of a modest size, and as a script for `worker.py`.
+
+It imports nothing of relrl's, so that the script starts quickly.
+"""
 
 from __future__ import annotations
 
+import json
+import math
+import os
+import signal
+import sys
+import threading
+import time
 from collections.abc import Sequence
-from importlib import resources
 from typing import NamedTuple
 
 import clingo
+
+OUT_OF_TIME, OUT_OF_MEMORY = 3, 4
+"""The script's exit statuses."""
+_WATCH_INTERVAL = 0.02
 
 
 class Request(NamedTuple):
@@ -54,6 +67,8 @@ class _Observer(clingo.Observer):
 
 def encoding(name: str) -> str:
     """The text of a program in `asp/`."""
+    from importlib import resources
+
     return resources.files("relrl.asp").joinpath(f"{name}.lp").read_text(encoding="utf-8")
 
 
@@ -91,3 +106,38 @@ def solve(request: Request) -> Reply:
             # One call prints them all, which is many times faster than reading each symbol.
             answers.append(str(clingo.Tuple_(symbols))[1:-1].removesuffix(",") + "," * bool(symbols))
     return Reply(answers, messages)
+
+
+class _Watchdog(threading.Thread):
+    """Ends the process if it passes its allowance, or if its parent is gone."""
+
+    def __init__(self) -> None:
+        super().__init__(daemon=True)
+        self.busy, self.deadline, self.megabytes, self._parent = threading.Event(), math.inf, math.inf, os.getppid()
+
+    def run(self) -> None:
+        import psutil
+
+        while self.busy.wait():
+            if time.process_time() > self.deadline or os.getppid() != self._parent:
+                os._exit(OUT_OF_TIME)
+            if psutil.Process().memory_info().rss > self.megabytes * 1e6:
+                os._exit(OUT_OF_MEMORY)
+            time.sleep(_WATCH_INTERVAL)
+
+
+def _serve() -> None:
+    """Each line of JSON holds a request and its allowance, and gets a line in reply."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    (watchdog := _Watchdog()).start()
+    for line in sys.stdin:
+        request, seconds, megabytes = json.loads(line)
+        watchdog.deadline, watchdog.megabytes = time.process_time() + seconds, megabytes
+        watchdog.busy.set()
+        reply = solve(Request(*request))
+        watchdog.busy.clear()
+        print(json.dumps(reply), flush=True)
+
+
+if __name__ == "__main__":
+    _serve()

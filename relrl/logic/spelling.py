@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from relrl.model.atoms import GroundAtom, describe
 from relrl.model.declarations import Kind, Model
@@ -75,7 +76,7 @@ class Spelling:
         match name, arguments:
             case "real", [int(whole), int(billionths)]:
                 return (whole * _BILLION + billionths) / _BILLION
-            case "large", [str(text)] if re.fullmatch(r"-?(inf|[\d.]+(e[+-]\d+)?)", text):
+            case "large", [str(text)] if re.fullmatch(r"-?(inf|[0-9]{1,400}(\.[0-9]+)?(e[+-][0-9]+)?)", text):
                 return int(text) if text.lstrip("-").isdigit() else float(text)
             case "", _:
                 return tuple(arguments)
@@ -88,6 +89,14 @@ class Spelling:
         """The atom as a term. A value other than true is its last argument."""
         arguments = [self.objects[name] for name in atom.arguments] + ([] if value is True else [self.value(value)])
         return term((self.fluents if names is None else names)[atom.name], arguments)
+
+
+_spellings: WeakKeyDictionary[Model, Spelling] = WeakKeyDictionary()
+
+
+def spelling_of(model: Model) -> Spelling:
+    """It is worked out once for each model."""
+    return _spellings.get(model) or _spellings.setdefault(model, Spelling(model))
 
 
 def term(name: str, arguments: Iterable[str]) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 from relrl.errors import InputError, Position, suggestion
@@ -10,6 +11,8 @@ from relrl.errors import InputError, Position, suggestion
 NAME = r"(?<![\w'])_*[a-z][\w']*"
 
 _MESSAGE = re.compile(r"(.*?):(\d+):(\d+)(?:-(\d+)(:\d+)?)?: (error|info|warning): (.*)", re.DOTALL)
+_UNSPEAKABLE = re.compile(r"[\0\ud800-\udfff]")
+"""Characters that cannot be passed to clingo."""
 _UNDEFINED = "atom does not occur in any rule head"
 _OUTSIDE_BLOCK = re.compile(r'%\*|(?:%|#!).*|"(?:\\[\\"n]|[^"\\\n])*"')
 _INSIDE_BLOCK = re.compile(r"%\*|\*%|%.*")
@@ -25,9 +28,10 @@ class UserProgram:
     def __init__(self, text: str, path: str) -> None:
         self.path = path
         self._lines = text.split("\n")
-        self.text = text.replace("\0", " ")
+        self.text = _UNSPEAKABLE.sub(" ", text)
         self.code = _blanked(self.text)
         """The text with its comments and strings blanked."""
+        self.names = Counter[str](re.findall(NAME, self.code))
 
     def position(self, line: int, column: int, length: int) -> Position:
         if line > len(self._lines):  # clingo puts the end of the text on a line of its own.
@@ -75,6 +79,8 @@ class UserProgram:
     def in_characters(self, line: int, column: int) -> int:
         """clingo counts a line's bytes."""
         text = self._lines[line - 1] if line <= len(self._lines) else ""
+        if text.isascii():
+            return column
         before = text.encode(errors="replace")[: column - 1]
         return column - len(before) + len(before.decode(errors="replace"))
 

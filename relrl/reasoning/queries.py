@@ -6,7 +6,6 @@ import os
 from typing import Any
 
 from relrl.errors import InputError
-from relrl.logic.pitfalls import check_pitfalls
 from relrl.logic.query import answers
 from relrl.logic.user_program import UserProgram
 from relrl.parsing import Source, read
@@ -26,9 +25,8 @@ def query(
     if not isinstance(program, str | os.PathLike):
         raise InputError(f"a query is ASP text or a Path, not {type(program).__name__}.")
     source = Source("<query>", program) if isinstance(program, str) else read(program)
-    facts = task.to_facts(state, actions="applicable" in source.text)
-    found = answers(task.model, facts, source.text, source.path, cautious)
-    check_pitfalls(task.model, UserProgram(source.text, source.path))
+    asked = UserProgram(source.text, source.path)
+    found = answers(task.model, task.to_facts(state, only=asked.names), asked, cautious)
     return sorted(found, key=_order)
 
 

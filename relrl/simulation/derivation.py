@@ -14,7 +14,7 @@ import numpy as np
 from relrl.grounding.instructions import STATE
 from relrl.grounding.layout import Layout
 from relrl.logic.rule_program import ALWAYS, Program, ground_knowledge
-from relrl.logic.spelling import Spelling
+from relrl.logic.spelling import Spelling, spelling_of
 from relrl.model.atoms import GroundAtom
 from relrl.model.declarations import Model
 from relrl.model.expressions import Value
@@ -41,7 +41,7 @@ class Derivation:
 
     @cached_property
     def spelling(self) -> Spelling:
-        return Spelling(self.model)
+        return spelling_of(self.model)
 
     @cached_property
     def cases(self) -> Mapping[str, Mapping[tuple[str, ...], Cases]]:

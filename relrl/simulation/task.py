@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -158,11 +158,14 @@ class Task:
     def _outcomes(self, engine: Engine, route: int) -> list[Outcome]:
         return [Outcome(p, reward, self.state(data)) for (reward, data), p in engine.outcomes(route).items()]
 
-    def to_facts(self, state: State | None = None, actions: bool = True) -> str:
-        """For plain clingo: types, static, state and derived facts, and unless `actions` is false, applicable ones."""
+    def to_facts(self, state: State | None = None, actions: bool = True, only: Container[str] | None = None) -> str:
+        """For plain clingo: types, static, state and derived facts, and unless `actions` is false, applicable ones.
+
+        `only` names the predicates to keep, as ASP spells them.
+        """
         state = self.initial_state if state is None else self.state(self.words(state))
-        applicable = self._applicable_settings(state) if actions else []
-        return facts_text(self.model, state.items(), applicable, self.derivation.facts(self.words(state)))
+        applicable = self._applicable_settings(state) if actions and (only is None or "applicable" in only) else []
+        return facts_text(self.model, state.items(), applicable, self.derivation.facts(self.words(state)), only)
 
     def _applicable_settings(self, state: State) -> list[Action]:
         """The no-op if it is applicable, and each part of any applicable action."""
