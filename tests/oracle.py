@@ -38,6 +38,9 @@ class Run:
     def key(self, atom, scope):
         return atom.fluent, tuple(self.value(x, scope) for x in atom.arguments)
 
+    def fits(self, name, objects):
+        return all(x in self.model.types[of] for x, of in zip(objects, self.model.fluents[name].types, strict=True))
+
     def value(self, node, scope):
         match node:
             case expressions.Constant(value):
@@ -66,6 +69,8 @@ class Run:
 
     def apply(self, effect, scope):
         match effect:
+            case effects.Assign(target) | effects.Increase(target) if not self.fits(*self.key(target, scope)):
+                pass
             case effects.Assign(target, value):
                 self.next[key := self.key(target, scope)] = self.value(value, scope)
                 self.added |= {key} if self.next[key] is True else set()

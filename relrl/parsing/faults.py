@@ -4,10 +4,11 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from relrl.errors import InputError, Position
+from relrl.errors import InputError, Position, joined
 from relrl.parsing.tree import Node
 
 _MOST = 20
+_MOST_LISTED = 20
 
 
 class _EnoughError(Exception):
@@ -37,8 +38,7 @@ class Faults:
         except _EnoughError:
             pass
         if self._found:
-            first, *others = sorted(self._found.values(), key=lambda e: (e.path or "", e.line or 0, e.column or 0))
-            raise InputError(first.message, first.position, others)
+            raise joined(sorted(self._found.values(), key=lambda e: (e.path or "", e.line or 0, e.column or 0)))
 
 
 def warn(node: Node, message: str) -> None:
@@ -46,5 +46,7 @@ def warn(node: Node, message: str) -> None:
 
 
 def listing(words: Sequence[str], conjunction: str = "and") -> str:
-    """The words as 'a, b and c'."""
+    """The words as 'a, b and c'. A very long list is cut short."""
+    if len(words) > _MOST_LISTED:
+        words = [*words[: _MOST_LISTED - 1], f"{len(words) - _MOST_LISTED + 1:,} more"]
     return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if len(words) > 1 else "".join(words)

@@ -1,8 +1,10 @@
 """Telling RDDL from PPDDL by content, and handing the sources to the right front end."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 
 from relrl import limits
 from relrl.errors import InputError, LimitError, suggestion
@@ -30,34 +32,58 @@ _LANGUAGES = (
 )
 
 
-def parse(sources: Sequence[Source], problem: str | None = None, domain_from: Sequence[Source] = ()) -> Model:
-    """The checked model of a domain and one problem. `problem` names it, where the sources hold several.
+class Document:
+    """A source in one of the languages. It is parsed once, however many tasks it serves."""
 
-    If the sources hold no domain, it is taken from `domain_from`.
+    def __init__(self, source: Source) -> None:
+        self.source, self.language = source, _language(source)
+
+    @cached_property
+    def blocks(self) -> list[Node]:
+        grammar = f"{self.language.name.lower()}.lark"
+        with _bounded_recursion():
+            blocks = parse_blocks(self.source, grammar, ignore_case=self.language.ignores_case)
+        if not blocks:
+            raise _empty(self.source)
+        return blocks
+
+    @property
+    def problem_names(self) -> list[str]:
+        return [name_of(block) for block in self.blocks if block.kind in ("instance", "problem")]
+
+
+def parse(sources: Sequence[Source], problem: str | None = None) -> Model:
+    return translate(list(map(Document, sources)), problem)
+
+
+def translate(documents: Sequence[Document], problem: str | None, domain_from: Sequence[Document] = ()) -> Model:
+    """The checked model of a domain and one problem. `problem` names it, where the documents hold several.
+
+    If they hold no domain, it is taken from `domain_from`.
     """
-    if not sources:
+    if not documents:
         raise InputError("No files were given. A task needs a domain and a problem.")
-    language = _language(sources[0])
-    for source in [*sources[1:], *domain_from]:
-        other = _language(source)
-        if other is not language:
-            raise InputError(
-                f"'{sources[0].path}' is {language.name}, but '{source.path}' is {other.name}. "
-                "The files of a task must be in one language."
-            )
+    first = documents[0]
+    for other in (other for other in (*documents, *domain_from) if other.language is not first.language):
+        raise InputError(
+            f"'{first.source.path}' is {first.language.name}, but '{other.source.path}' is {other.language.name}. "
+            "The files of a task must be in one language."
+        )
+    blocks = [block for document in documents for block in document.blocks]
+    if not any(block.kind == "domain" for block in blocks):
+        blocks += [block for document in domain_from for block in document.blocks if block.kind == "domain"]
+    with _bounded_recursion():
+        return first.language.translate(blocks, problem)
+
+
+@contextmanager
+def _bounded_recursion() -> Iterator[None]:
     try:
-        blocks = [block for source in sources for block in _blocks(source, language)]
-        if not any(block.kind == "domain" for block in blocks):
-            blocks += [block for source in domain_from for block in _blocks(source, language) if block.kind == "domain"]
-        return language.translate(blocks, problem)
+        yield
     except RecursionError:
         raise LimitError(
             "The files are nested too deeply for Python's recursion limit. Raise it with sys.setrecursionlimit."
         ) from None
-
-
-def problem_names(source: Source) -> list[str]:
-    return [name_of(block) for block in _blocks(source, _language(source)) if block.kind in ("instance", "problem")]
 
 
 def _language(source: Source) -> _Language:
@@ -77,13 +103,6 @@ def _language(source: Source) -> _Language:
         f"nor PPDDL, which starts with '(define'.{hint}",
         source.position(*word.span()),
     )
-
-
-def _blocks(source: Source, language: _Language) -> list[Node]:
-    blocks = parse_blocks(source, f"{language.name.lower()}.lark", ignore_case=language.ignores_case)
-    if not blocks:
-        raise _empty(source)
-    return blocks
 
 
 def _empty(source: Source) -> InputError:

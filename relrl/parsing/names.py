@@ -1,7 +1,6 @@
 """Tables of declared names, and the order of things that depend on one another."""
 
 import graphlib
-import itertools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Generic, TypeVar
 
@@ -10,17 +9,9 @@ from relrl.parsing.tree import Node
 
 Meaning = TypeVar("Meaning")
 
-_LONGEST_COMPARED = 100
-_MOST_COMPARED = 5_000
-
-
-def nearest(name: Node, known: Iterable[str]) -> str:
-    """A suggestion, within bounds that keep the comparing of spellings quick."""
-    return suggestion(name.text[:_LONGEST_COMPARED], itertools.islice(known, _MOST_COMPARED))
-
 
 def unknown(noun: str, name: Node, known: Iterable[str]) -> InputError:
-    return name.error(f"unknown {noun} {name.quoted}.{nearest(name, known)}")
+    return name.error(f"unknown {noun} {name.quoted}.{suggestion(name.text, known)}")
 
 
 class Names(Generic[Meaning]):

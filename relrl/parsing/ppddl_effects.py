@@ -1,6 +1,6 @@
 """PPDDL's effects, and the initial state, which is written like one."""
 
-import re
+import dataclasses
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import cast
@@ -13,7 +13,6 @@ from relrl.parsing.ppddl_expressions import PpddlChecker, fraction
 from relrl.parsing.tree import Node
 
 _SCALINGS = {"scale_up": "*", "scale_down": "/"}
-_WORD = re.compile(r"[^\s()]+")
 _ROUNDING = 1e-9
 _FINEST = 10**30
 
@@ -59,7 +58,7 @@ class EffectChecker:
         checker, parts = self._checker, node.children
         match node.kind:
             case "FACT":
-                return self._effect(_as_atom(node))
+                return self._effect(dataclasses.replace(node, kind="atom", children=node.words()))
             case "atom":
                 return Assign(self._target(node, "bool"), TRUE)
             case "delete":
@@ -107,13 +106,6 @@ class EffectChecker:
             effects.append(NOTHING)
         scale = max(total, Fraction(1))
         return OneOf(tuple(float(probability / scale) for probability in probabilities), tuple(effects), total < 1)
-
-
-def _as_atom(fact: Node) -> Node:
-    words = _WORD.finditer(fact.source.text, fact.start, fact.end)
-    return Node(
-        "atom", [Node("NAME", [], fact.source, *word.span()) for word in words], fact.source, fact.start, fact.end
-    )
 
 
 def _total(probabilities: Sequence[Fraction]) -> Fraction:

@@ -35,7 +35,6 @@ _AGGREGATIONS = {"exists": "or", "forall": "and", "sum": "+", "prod": "*", "avg"
 _AGGREGATIONS |= {name: name for name in ("min", "max", "argmin", "argmax", "det")}
 _WITH_NEUTRAL_VALUE = ("exists", "forall", "sum", "prod")
 _DELTAS = ("KronDelta", "DiracDelta")
-_MOST_LISTED = 5
 
 
 class Use(NamedTuple):
@@ -203,7 +202,7 @@ class RddlChecker(Checker):
         places = case_labels(type_name, cases, self.vocabulary)
         missing = [name for name in objects if name not in places]
         if missing and None not in places:
-            raise subject.error(f"this switch has no case for {listing(missing[:_MOST_LISTED])}, and no default.")
+            raise subject.error(f"this switch has no case for {listing(missing)}, and no default.")
         nodes, branches = [case.children[-1] for case in cases], []
         for label, node in zip(places, nodes, strict=True):
             with self.repeated(node, len(missing) if label is None else 1):

@@ -48,7 +48,7 @@ def discount(instance: Node) -> float:
 
 
 def _ground_atom(atom: Node, kind: Kind, vocabulary: Vocabulary) -> tuple[Fluent, tuple[str, ...]]:
-    name, *arguments = atom.children
+    name, *arguments = atom.children or atom.words()
     fluent = vocabulary.fluents.find(name)
     if fluent.kind is not kind:
         raise name.error(f"this section sets {kind.value}s, but {name.quoted} is declared {fluent.kind.value}.")

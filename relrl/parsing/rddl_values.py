@@ -3,9 +3,9 @@
 import math
 from collections.abc import Sequence
 
+from relrl.errors import suggestion
 from relrl.model.expressions import Value
 from relrl.parsing import sorts
-from relrl.parsing.names import nearest
 from relrl.parsing.tree import Node
 from relrl.parsing.vocabulary import Vocabulary
 
@@ -39,13 +39,15 @@ def spellings(node: Node, vocabulary: Vocabulary) -> list[str]:
 
 
 def object_of(type_name: str, node: Node, vocabulary: Vocabulary) -> str:
+    if type_name in vocabulary.objects.meanings.get(text := node.text, ()):
+        return text
     candidates = spellings(node, vocabulary)
     for name in candidates:
         if type_name in vocabulary.objects.meanings[name]:
             return name
     if candidates:
         raise vocabulary.mismatch(node, sorts.in_words(type_name), vocabulary.objects.meanings[candidates[0]])
-    hint = nearest(node, vocabulary.members[type_name])
+    hint = suggestion(node.text, vocabulary.members[type_name])
     raise node.error(f"there is no object {node.quoted} of type '{type_name}'.{hint}")
 
 

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from relrl.errors import InputError, suggestion
+from relrl.errors import ArgumentError, InputError, suggestion
 from relrl.parsing.faults import listing, warn
-from relrl.parsing.names import nearest
 from relrl.parsing.tree import Node
 
 
@@ -33,7 +32,7 @@ class Blocks:
         names = list(dict.fromkeys(map(name_of, problems)))
         known = listing([f"'{known}'" for known in names])
         if name is None and len(names) > 1:
-            raise InputError(f"The files hold several {kind}s: {known}. Choose one with problem=.")
+            raise ArgumentError(f"The files hold several {kind}s: {known}. Choose one with", "problem=.", "--problem.")
         chosen = problems if name is None else self._named(problems, name)
         if not chosen:
             raise InputError(f"No {kind} is named '{name}'. The files hold {known}.{suggestion(name or '', names)}")
@@ -56,7 +55,7 @@ class Blocks:
         """The block of this name. One in the reference's own file goes first."""
         named = self._named(self.of(kind), reference.text)
         if not named:
-            hint = nearest(reference, map(name_of, self.of(kind)))
+            hint = suggestion(reference.text, map(name_of, self.of(kind)))
             raise reference.error(f"the files hold no {kind.replace('_', '-')} block named {reference.quoted}.{hint}")
         return _only([block for block in named if block.source is reference.source] or named)
 

@@ -2,11 +2,9 @@
 
 import re
 import threading
-import zlib
 from collections.abc import Set
 from functools import cache
 from importlib import resources
-from pathlib import Path
 
 from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 from lark.lexer import PatternRE, PatternStr, TerminalDef
@@ -57,7 +55,6 @@ class _Parser:
             maybe_placeholders=False,
             g_regex_flags=re.IGNORECASE if ignore_case else 0,
             edit_terminals=_bound_keyword,
-            cache=_cache_file(grammar),
         )
         self._literals = {x.name: text for x in self._lark.terminals if (text := _literal(x))}
 
@@ -115,16 +112,6 @@ class _Parser:
 
 
 _parser = cache(_Parser)
-
-
-def _cache_file(grammar: str) -> str | bool:
-    """The parse tables lie beside this module's bytecode. Lark's default is a folder that other users can write to."""
-    module = Path(__file__)
-    try:
-        (folder := module.with_name("__pycache__")).mkdir(exist_ok=True)
-        return str(folder / f"{grammar}.{zlib.crc32(module.read_bytes()):x}")
-    except OSError:
-        return False
 
 
 def _bound_keyword(terminal: TerminalDef) -> None:

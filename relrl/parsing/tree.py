@@ -14,6 +14,7 @@ from relrl.parsing.sources import Source
 _QUOTE_WIDTH = 60
 # No formula of either language holds the other's comment mark outside a comment.
 _COMMENT = re.compile(r"(//|;).*")
+_WORD = re.compile(r"[^\s(),]+")
 
 
 def quote(text: str) -> str:
@@ -52,6 +53,11 @@ class Node:
 
     def formula(self, expression: Expression) -> Formula:
         return Formula(expression, self.one_line, self.position)
+
+    def words(self) -> list[Node]:
+        """The names in an atom that was read as one token."""
+        found = _WORD.finditer(self.source.text, self.start, self.end)
+        return [Node("NAME", [], self.source, *word.span()) for word in found]
 
     def all(self, *kinds: str) -> list[Node]:
         return [child for child in self.children if child.kind in kinds]

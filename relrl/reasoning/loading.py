@@ -11,7 +11,7 @@ from relrl.bundled import repository
 from relrl.errors import InputError, suggestion
 from relrl.grounding.headroom import building_graphs
 from relrl.logic.rule_types import with_rules
-from relrl.parsing import Source, parse, read
+from relrl.parsing import Document, Source, read, translate
 from relrl.simulation.task import Task
 
 _Path = str | os.PathLike[str]
@@ -32,7 +32,7 @@ def load(
     `"SysAdmin_MDP_ippc2011:5"` is instance 5 of that problem.
     `rules` adds derived predicates, in stratified ASP: the path of a file, or its text.
     """
-    return _task(_sources(paths, seed), problem, rules, _sources(domain_from, seed) if domain_from else ())
+    return task_of(documents(paths, seed), problem, rules, documents(domain_from, seed) if domain_from else ())
 
 
 def loads(*texts: str, problem: str | None = None, rules: _Path | None = None) -> Task:
@@ -40,15 +40,16 @@ def loads(*texts: str, problem: str | None = None, rules: _Path | None = None) -
     if not texts or not all(isinstance(text, str) for text in texts):
         raise InputError("loads needs the text of a task's files, as strings.")
     names = ["<text>"] if len(texts) == 1 else [f"<text {n}>" for n in range(1, len(texts) + 1)]
-    return _task([Source(name, text) for name, text in zip(names, texts, strict=True)], problem, rules)
+    return task_of([Document(Source(name, text)) for name, text in zip(names, texts, strict=True)], problem, rules)
 
 
-def _sources(paths: Sequence[_Path], seed: int) -> list[Source]:
+def documents(paths: Sequence[_Path], seed: int) -> list[Document]:
+    """Of some files, or of one task's name."""
     if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
         raise InputError("load needs the paths of a task's files, or the name of a bundled task.")
     if len(paths) == 1 and is_name(name := os.fspath(paths[0])):
-        return _named_sources(name, seed)
-    return [read(path) for path in paths]
+        return list(map(Document, _named_sources(name, seed)))
+    return [Document(read(path)) for path in paths]
 
 
 def is_name(text: str) -> bool:
@@ -70,11 +71,11 @@ def _named_sources(name: str, seed: int) -> list[Source]:
     raise InputError(f"'{name}' is neither a file nor a bundled task.{hint}")
 
 
-def _task(
-    sources: Sequence[Source], problem: str | None, rules: _Path | None, domain_from: Sequence[Source] = ()
+def task_of(
+    held: Sequence[Document], problem: str | None, rules: _Path | None, domain_from: Sequence[Document] = ()
 ) -> Task:
     with building_graphs():
-        model = parse(sources, problem, domain_from)
+        model = translate(held, problem, domain_from)
         if rules is not None:
             source = _rules_source(rules)
             model = with_rules(model, source.text, source.path)

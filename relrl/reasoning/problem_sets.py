@@ -2,29 +2,42 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
-from typing import Any
 
 from relrl.errors import InputError, suggestion
-from relrl.parsing import problem_names, read
-from relrl.reasoning.loading import is_name, load
+from relrl.grounding.headroom import building_graphs
+from relrl.outputs import PathLike
+from relrl.parsing import Document
+from relrl.reasoning.loading import documents, is_name, task_of
 from relrl.simulation.task import Task
 
 
-def load_each(paths: Sequence[str], problems: Sequence[str] = (), **options: Any) -> list[Task]:
-    """A task for each name, or for each problem in the files. `problems` picks some, and `options` go to `load`."""
-    if len(paths) == 1 and is_name(paths[0]):
-        return [load(*paths, problem=problem, **options) for problem in problems] or [load(*paths, **options)]
-    if paths and all(map(is_name, paths)) and not problems:
-        return [load(name, **options) for name in paths]
-    held = {path: problem_names(read(path)) for path in paths if os.path.isfile(path)}
-    found = [(path, name) for path, names in held.items() for name in names]
-    if len(held) < len(set(paths)) or (len(found) <= 1 and len(problems) <= 1):
-        return [load(*paths, problem=next(iter(problems), None), **options)]
-    known = {name.lower() for _, name in found}
-    for problem in (problem for problem in problems if problem.lower() not in known):
-        raise InputError(f"no problem is named '{problem}'.{suggestion(problem, (name for _, name in found))}")
-    wanted, shared = {x.lower() for x in problems} or known, [path for path, names in held.items() if not names]
-    options = {"domain_from": paths} | options
-    return [load(*shared, path, problem=name, **options) for path, name in found if name.lower() in wanted]
+class ProblemSet:
+    """The problems in some files, or those of some tasks' names. Each file is read and parsed once."""
+
+    def __init__(self, paths: Sequence[str], seed: int = 0, rules: PathLike | None = None) -> None:
+        self._seed, self._rules, self._are_names = seed, rules, len(paths) > 1 and all(map(is_name, paths))
+        self._groups = [documents([x], seed) for x in paths] if self._are_names else [documents(paths, seed)]
+
+    def tasks(self, problems: Sequence[str] = (), domain_from: Sequence[Document] = ()) -> list[Task]:
+        """A task for each problem, or for those of these names."""
+        with building_graphs():
+            found = [(group, x, name) for group in self._groups for x in group for name in x.problem_names]
+            if not found:
+                task_of(self._groups[0], None, None, domain_from)  # It says what is missing.
+        known = {name.lower() for *_, name in found}
+        for problem in (problem for problem in problems if problem.lower() not in known):
+            raise InputError(f"no problem is named '{problem}'.{suggestion(problem, (name for *_, name in found))}")
+        wanted = {problem.lower() for problem in problems} or known
+        return [
+            task_of([x for x in group if x is own or not x.problem_names], name, self._rules, domain_from or group)
+            for group, own, name in found
+            if name.lower() in wanted
+        ]
+
+    def related(self, test: str) -> list[Task]:
+        """The tasks of a name, of a file that need not hold the domain, or of a problem in this set's files."""
+        first = self._groups[0]
+        with building_graphs():
+            is_own = not self._are_names and is_name(test) and any(test in x.problem_names for x in first)
+        return self.tasks([test]) if is_own else ProblemSet([test], self._seed, self._rules).tasks(domain_from=first)

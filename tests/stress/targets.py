@@ -31,7 +31,8 @@ SAMPLES = Path(__file__).parents[1] / "agents" / "format-1"
 QUERIES = [
     'answer(A, N * 2, (A,), -f(A), "t\\"\\n", ()) :- worth(A, N), not lit(A).',
     "answer(A) :- applicable(A). answer(#sup) :- fuel(3). answer :- mode(a, low).",
-    "{ in(S) : spot(S) } = 2. :- in(A), in(B), link(A, B). #minimize { N, S : in(S), worth(S, N) }. answer(S) :- in(S).",
+    "{ in(S) : spot(S) } = 2. :- in(A), in(B), link(A, B).\n"
+    "#minimize { N, S : in(S), worth(S, N) }. answer(S) :- in(S).",
     "#const k = 3. n(0, z). n(I + 1, s(T)) :- n(I, T), I < k. answer(T; real(1, 5)) :- n(k, T). % the end\n#show n/2.",
     'answer(large("1e+30"), 1..3, X / Y) :- worth(a, X), worth(b, Y). %* why *% #external e. #defined d/1.',
 ]
@@ -49,7 +50,12 @@ CONTEXTS = [
     "goal=open",
 ]
 STUDY = {
-    "agents": {"random": {}, "go": {"m": 2, "gamma": 0.9}, "td": {"kind": "ground", "alpha": 0.1}, "old": {"saved": "a"}},
+    "agents": {
+        "random": {},
+        "go": {"m": 2},
+        "td": {"kind": "ground", "alpha": 0.1},
+        "old": {"saved": "a"},
+    },
     "tasks": {"one": {"files": ["ferry.pddl"], "problem": "crossing", "rules": "here(P) :- at(P)."}},
     "tests": ["ferry.pddl"],
     **{"seeds": [1], "episodes": 2, "seconds": 0.5, "horizon": 5, "epsilon": {"td": 0.5}, "test_episodes": 2},
