@@ -37,6 +37,8 @@ class Agent(Policy):
     default_episodes: int | None = 1_500
     default_seconds: float | None = None
     """The budget, if `train` is given none."""
+    practises = False
+    """Whether it trains in episodes of its own design, whose returns say nothing of how well it plays the task."""
 
     @abstractmethod
     def observe(self, task: Task, state: State, action: ActionLike, reward: float, next_state: State) -> None:

@@ -21,27 +21,20 @@ def load_task(files: Sequence[str], problem: str | None, rules: Path | None, see
     return relrl.load(*files, problem=problem, seed=seed, rules=rules)
 
 
-def load_tasks(files: Sequence[str], problems: Sequence[str], rules: Path | None, seed: int) -> list[relrl.Task]:
-    from relrl.reasoning.problem_sets import load_each
+def load_tasks_and_tests(
+    files: Sequence[str], problems: Sequence[str], tests: Sequence[str], rules: Path | None, seed: int
+) -> tuple[list[relrl.Task], dict[str, relrl.Task]]:
+    """The tests are by their labels."""
+    from relrl.reasoning.problem_sets import ProblemSet
 
-    return load_each(files, problems, seed=seed, rules=rules)
-
-
-def load_tests(tests: Sequence[str], files: Sequence[str], rules: Path | None, seed: int) -> dict[str, relrl.Task]:
-    """Each is a task's name, a file of problems, or the name of a problem in `files`, which give the domain."""
-    from relrl.parsing import problem_names, read
-    from relrl.reasoning.loading import is_name
-    from relrl.reasoning.problem_sets import load_each
-
-    found: dict[str, relrl.Task] = {}
-    domain = files[:1] if all(map(is_name, files)) else files
+    given, exams = ProblemSet(files, seed, rules), dict[str, relrl.Task]()
+    tasks = given.tasks(problems)
     for test in tests:
-        if is_name(test) and any(test in problem_names(read(file)) for file in files if os.path.isfile(file)):
-            tasks = load_tasks(files, [test], rules, seed)
-        else:
-            tasks = load_each([test], domain_from=domain, seed=seed, rules=rules)
-        found |= {test if len(tasks) == 1 else f"{test}: {task.name}": task for task in tasks}
-    return found
+        found = given.related(test)
+        exams |= {test if len(found) == 1 else f"{test}: {task.name}": task for task in found}
+    for name in (name for name, exam in exams.items() if exam.domain not in {task.domain for task in tasks}):
+        raise InputError(f"the test '{name}' is of the domain '{exams[name].domain}', not of '{tasks[0].domain}'.")
+    return tasks, exams
 
 
 def changed_state(task: relrl.Task, changes: Sequence[str] | None) -> relrl.State:

@@ -9,7 +9,6 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import relrl
-from relrl.agents.catalogue import name_of
 from relrl.cli.inputs import changed_state, load_task, saved_agent, split_agents, users_agents
 from relrl.cli.options import Changes, Code, Horizon, Json, Overwrite, Problem, Rules, Seed, remark, report
 from relrl.cli.scores import score_table, scores
@@ -104,35 +103,23 @@ def explain(
         image_format(draw)
         require_writable(draw, overwrite)
     (learner,) = agents.values()
-    needs = inspect.signature(learner.explain).parameters if hasattr(learner, "explain") else {}
-    result: dict[str, Any] = {
-        "agent": repr(learner),
-        "text": None,
-        "features": None,
-        "concepts": None,
-        "q_values": None,
-    }
-    if "top" in needs and "task" not in needs:
-        explanation = learner.explain(top, draw)
-        result |= {"text": str(explanation), "features": _features(explanation.features)}
-    elif not files:
+    takes = inspect.signature(learner.explain).parameters if hasattr(learner, "explain") else {}
+    is_general = "top" in takes and "task" not in takes
+    if not is_general and not files:
         raise InputError(f"a {type(learner).__name__} is explained in a state of a task. Give the task too.")
-    parts = []
+    explanation, ratings, table = learner.explain(top, draw) if is_general else None, None, None
     if files:
         task = load_task(files, problem, rules, seed)
         state = changed_state(task, changes)
-        if "task" in needs:
-            reasons = learner.explain(task, state, **{"top": top} if "top" in needs else {})
-            result["text"] = str(reasons)
-            result["concepts"] = dict(reasons.concepts) if name_of(type(learner)) == "policy" else None
-        result["q_values"] = _ratings(learner, task, state, optional=result["text"] is not None)
-        rows = [[name, f"{value:.4g}"] for name, value in (result["q_values"] or {}).items()]
-        parts = [f"In {state}:\n{text_table([['action', 'value'], *rows[:top]], '  ')}"] * (
-            result["q_values"] is not None
-        )
-        if draw and "draw" not in needs:
+        if "task" in takes:
+            explanation = learner.explain(task, state, **{"top": top} if "top" in takes else {})
+        if (ratings := _ratings(learner, task, state, optional=explanation is not None)) is not None:
+            rows = [[name, f"{value:.4g}"] for name, value in ratings.items()]
+            table = f"In {state}:\n{text_table([['action', 'value'], *rows[:top]], '  ')}"
+        if draw and "draw" not in takes:
             relrl.plot_maze(learner, task, draw)
-    report(as_json, result, "\n\n".join(filter(None, [result["agent"], result["text"], *parts])))
+    result = {"agent": repr(learner), **_fields(explanation), "q_values": ratings}
+    report(as_json, result, "\n\n".join(filter(None, [result["agent"], result["text"], table])))
 
 
 def _agents(files: list[str], given: list[str] | None, code: Path | None) -> tuple[dict[str, Any], list[str]]:
@@ -156,6 +143,10 @@ def _named(pairs: Any) -> dict[str, Any]:
     return {str(name): value for name, value in pairs}
 
 
-def _features(listed: dict[str, Any]) -> list[dict[str, Any]]:
-    pairs = (pair for features in listed.values() for pair in features)
-    return [{"action": x.action, "literals": list(x.literals), "weight": float(weight)} for x, weight in pairs]
+def _fields(explanation: Any) -> dict[str, Any]:
+    """Its text, and its features or its concepts if it has any."""
+    fields: dict[str, Any] = {"text": None if explanation is None else str(explanation), "features": None}
+    if hasattr(explanation, "features"):
+        pairs = (pair for features in explanation.features.values() for pair in features)
+        fields["features"] = [{"action": x.action, "literals": list(x.literals), "weight": float(y)} for x, y in pairs]
+    return fields | {"concepts": dict(explanation.concepts) if hasattr(explanation, "concepts") else None}

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import relrl
-from relrl.agents.catalogue import AGENTS, name_of
-from relrl.cli.inputs import load_tasks, load_tests, saved_agent, settings_from, users_agents
+from relrl.agents.catalogue import AGENTS
+from relrl.cli.inputs import load_tasks_and_tests, saved_agent, settings_from, users_agents
 from relrl.cli.options import Code, Horizon, Json, Overwrite, Rules, remark, report
 from relrl.cli.scores import score_table, scores
 from relrl.errors import InputError
-from relrl.experiments.interrupts import HeldInterrupt
+from relrl.experiments.interrupts import HeldInterrupt, interrupted_by_termination
 from relrl.images import image_format
 from relrl.outputs import require_writable
 from relrl.tables import counted
@@ -76,24 +77,15 @@ def train(
     _check_outputs(learner, save, overwrite or (resume and start == save), plot, overwrite)
     if seed is None:
         seed = learner.last_run.seed if resume and learner.last_run else 0
-    tasks, tests = load_tasks(files, problem or (), rules, seed), load_tests(test or (), files, rules, seed)
-    for name in (name for name, other in tests.items() if other.domain not in {task.domain for task in tasks}):
-        raise InputError(f"the test '{name}' is of the domain '{tests[name].domain}', not of '{tasks[0].domain}'.")
+    tasks, tests = load_tasks_and_tests(files, problem or (), test or (), rules, seed)
     schedule: dict[str, Any] = {"seconds": seconds, "seed": seed, "horizon": horizon, "epsilon": epsilon}
-    try:
-        history = relrl.train(learner, tasks, episodes, resume=resume, **schedule)
-    except KeyboardInterrupt:
-        _rescue(learner, save)
-        raise
-    if save:
-        with HeldInterrupt():
-            learner.save(save)
+    history = _trained(learner, save, partial(relrl.train, learner, tasks, episodes, resume=resume, **schedule))
     if plot:
         history.plot(plot)
     result = {"task": ", ".join(task.name for task in tasks), "seed": seed, "saved": save and str(save)}
     horizon = learner.last_run.horizon if resume else horizon
     tests = (tests or {task.name: task for task in tasks}) if test_episodes else {}
-    with _reporting(as_json, result, history, name_of(type(learner)) == "policy") as (found, parts):
+    with _reporting(as_json, result, history, getattr(learner, "practises", False)) as (found, parts):
         for rival in rivals.values() if tests else ():
             relrl.train(rival, tasks, seed=seed, horizon=horizon)
         for name, task in tests.items():
@@ -101,14 +93,25 @@ def train(
             parts += ["", score_table(name, task, test_episodes, found[name])]
 
 
+def _trained(learner: Any, save: Path | None, run: Callable[[], relrl.Result]) -> relrl.Result:
+    """Trains and saves. Where there is a file to save to, a scheduler's SIGTERM counts as Ctrl-C."""
+    with interrupted_by_termination() if save else nullcontext():
+        try:
+            history = run()
+            if save:
+                with HeldInterrupt():
+                    learner.save(save)
+        except KeyboardInterrupt:
+            _rescue(learner, save)
+            raise
+    return history
+
+
 @contextmanager
 def _reporting(
     as_json: bool, result: dict[str, Any], history: relrl.Result, is_practice: bool
 ) -> Iterator[tuple[dict[str, Any], list[str]]]:
-    """Collects the tests' scores and tables. If a test fails, the training is still reported.
-
-    The returns of practice, in shortened episodes of varied problems, would say nothing of the agent.
-    """
+    """Collects the tests' scores and tables. If a test fails, the training is still reported."""
     found: dict[str, Any] = {}
     ending = "" if is_practice else f" The last tenth returned {history.final:.4g}."
     parts = [f"Trained on {result['task']} for {counted(len(history.returns), 'episode')}.{ending}"]

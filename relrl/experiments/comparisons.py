@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from relrl import arguments
+from relrl import arguments, limits
 from relrl.agents.catalogue import name_of
 from relrl.agents.protocol import Agent
 from relrl.agents.record import Run
 from relrl.errors import Error, InputError, suggestion
 from relrl.experiments.entrants import Entrant, entrant
-from relrl.experiments.repeats import case_key, repeat
+from relrl.experiments.repeats import case_keys, repeat
 from relrl.experiments.results import Result
 from relrl.experiments.runner import Runner
 from relrl.experiments.runs import evaluate, train
@@ -59,6 +60,7 @@ def experiment(
     training = {label: venues(given) for label, given in _labelled("tasks", tasks).items()}
     testing = {label: venues(given) for label, given in _labelled("tests", tests).items()} if tests else {}
     epsilons, test_episodes = _epsilons(epsilon, agents), arguments.whole("test_episodes", test_episodes)
+    limits.RUNS.check(len(agents) * len(training) * len(numbers), "The experiment")
     cases = {}
     for seed in numbers:
         exams = {label: venue(seed) for label, venue in testing.items()}
@@ -72,7 +74,7 @@ def experiment(
     if output is None:
         outcomes = repeat(_trial, list(cases.values()), jobs, "runs", progress, cluster=cluster)
     else:
-        marks = [f"{case_key(_trial, case)} {names}" for names, case in cases.items()]
+        marks = [f"{key} {names}" for names, key in zip(cases, case_keys(_trial, list(cases.values())), strict=True)]
         runner = Runner(output, marks, OUTPUTS, overwrite=overwrite, jobs=jobs, cluster=cluster, progress=progress)
         outcomes = runner.repeat(_trial, list(cases.values()), "runs")
     found = dict(zip(cases, outcomes, strict=True))
@@ -175,8 +177,8 @@ def _label(item: Any) -> str:
 
 def _seeds(seeds: int | Iterable[int]) -> list[int]:
     if isinstance(seeds, str) or not isinstance(seeds, Iterable):
-        return list(range(arguments.whole("seeds", seeds, 1)))
-    numbers = [arguments.whole("a seed", seed) for seed in seeds]
+        seeds = range(arguments.whole("seeds", seeds, 1))
+    numbers = [arguments.whole("a seed", seed) for seed in itertools.islice(seeds, limits.RUNS.value + 1)]
     if not numbers or len(set(numbers)) < len(numbers):
         raise InputError(f"seeds must be a count, or a list without repeats, not {numbers}.")
     return numbers

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import hashlib
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from functools import partial
 from types import CodeType, FunctionType, MethodType, ModuleType
 
@@ -20,8 +20,14 @@ _PLAIN = (type(None), bool, int, float, complex, str, bytes, range, np.generic)
 
 def fingerprint(value: object) -> str:
     """A function counts with its code, its closure and the plain globals that it reads, but not with what it calls."""
+    return fingerprints([value])[0]
+
+
+def fingerprints(values: Iterable[object]) -> list[str]:
+    """What the values share, such as a large task, is gone through once."""
+    seen: dict[int, tuple[object, str]] = {}
     with building_graphs():
-        return _digest(value, {})[:24]
+        return [_digest(value, seen)[:24] for value in values]
 
 
 def _digest(value: object, seen: dict[int, tuple[object, str]]) -> str:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Self
 
 
@@ -16,10 +17,10 @@ class HeldInterrupt:
         self.heard, self._hurry = False, hurry
 
     def __enter__(self) -> Self:
-        is_main = threading.current_thread() is threading.main_thread()
-        self._holds = is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler
-        if self._holds:
-            signal.signal(signal.SIGINT, self.hear)
+        numbers = (signal.SIGINT, signal.SIGTERM) if _may_handle_signals() else ()
+        self._held = [number for number in numbers if signal.getsignal(number) is signal.default_int_handler]
+        for number in self._held:
+            signal.signal(number, self.hear)
         return self
 
     def hear(self, *_: object) -> None:
@@ -29,7 +30,24 @@ class HeldInterrupt:
         self._hurry()
 
     def __exit__(self, failure: object, *_: object) -> None:
-        if self._holds:
-            signal.signal(signal.SIGINT, signal.default_int_handler)
+        for number in self._held:
+            signal.signal(number, signal.default_int_handler)
         if self.heard and failure is None:
             raise KeyboardInterrupt
+
+
+@contextmanager
+def interrupted_by_termination() -> Iterator[None]:
+    """Makes SIGTERM do what Ctrl-C does."""
+    is_free = _may_handle_signals() and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
+    if is_free:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        if is_free:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def _may_handle_signals() -> bool:
+    return threading.current_thread() is threading.main_thread()

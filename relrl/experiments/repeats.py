@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
-import os
-import threading
-import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from relrl import arguments
+from relrl import arguments, cores
 from relrl.archives import read_archive, write_archive
 from relrl.errors import InputError
-from relrl.experiments.fingerprints import fingerprint
+from relrl.experiments.fingerprints import fingerprints
 from relrl.experiments.progress import progress_bar
+from relrl.experiments.workers import on_cluster, on_cores
 from relrl.outputs import writable_folder
 from relrl.versions import versions
 
 Outcome = TypeVar("Outcome")
-_Calls = Sequence[Callable[[], Any]]
 
 JOURNAL_SUFFIX = ".run"
-_CONNECT_SECONDS = 10
 
 
 def repeat(
@@ -43,15 +39,17 @@ def repeat(
     outcome must be made of JSON values and arrays.
     """
     jobs = None if jobs is None else arguments.whole("jobs", jobs, 1)
-    files = [journal / f"{case_key(run, case)}{JOURNAL_SUFFIX}" for case in cases] if journal else []
+    files = [journal / f"{key}{JOURNAL_SUFFIX}" for key in case_keys(run, cases)] if journal else []
     outcomes: dict[int, Outcome] = {}
     for number, file in enumerate(files):
         with suppress(InputError):  # It is missing or damaged, so the case runs again.
             outcomes[number] = read_archive(file)
     if journal:
         writable_folder(journal)
-    calls = [partial(_numbered, n, run, case) for n, case in enumerate(cases) if n not in outcomes]
-    finished = _on_cluster(calls, cluster) if cluster is not None and calls else _on_cores(calls, jobs)
+    # A run's share does not depend on how many are left, so that under a budget of seconds all are treated alike.
+    share = max(1, cores.available() // jobs) if jobs and cluster is None else 1
+    calls = [partial(_numbered, n, run, case, share) for n, case in enumerate(cases) if n not in outcomes]
+    finished = on_cluster(calls, cluster) if cluster is not None and calls else on_cores(calls, jobs)
     with progress_bar(title, len(cases), progress) as show, closing(finished):
         show(len(outcomes))
         for number, outcome in finished:
@@ -62,56 +60,10 @@ def repeat(
     return [outcomes[number] for number in range(len(cases))]
 
 
-def case_key(run: Callable[..., object], case: tuple[Any, ...]) -> str:
-    return fingerprint((versions()["relrl"], run.__module__, run.__qualname__, case))
+def case_keys(run: Callable[..., object], cases: Sequence[tuple[Any, ...]]) -> list[str]:
+    return fingerprints((versions()["relrl"], run.__module__, run.__qualname__, case) for case in cases)
 
 
-def _numbered(number: int, run: Callable[..., Outcome], case: tuple[Any, ...]) -> tuple[int, Outcome]:
-    return number, run(*case)
-
-
-def _on_cores(calls: _Calls, jobs: int | None) -> Generator[Any]:
-    import joblib
-
-    workers = max(1, min(jobs or joblib.cpu_count(), len(calls)))
-    parallel = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)
-    yield from parallel(joblib.delayed(_as_child)(os.getpid(), call) for call in calls)
-
-
-def _as_child(parent: int, call: Callable[[], Outcome]) -> Outcome:
-    if os.getpid() != parent:
-        _end_with_parent()
-    return call()
-
-
-@cache
-def _end_with_parent() -> None:
-    """A worker whose parent was killed would otherwise finish its runs for nobody, and then linger."""
-    parent = os.getppid()
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
-def _on_cluster(calls: _Calls, cluster: Any) -> Generator[Any]:
-    try:
-        import distributed
-    except ImportError:
-        raise InputError("a cluster needs Dask: pip install 'relrl[cluster]'.") from None
-    if isinstance(cluster, distributed.Client):
-        futures = [cluster.submit(call, pure=False) for call in calls]
-        try:
-            yield from (future.result() for future in distributed.as_completed(futures, loop=cluster.loop))
-        finally:
-            cluster.cancel(futures)
-        return
-    try:
-        client = distributed.Client(cluster, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, TypeError, ValueError) as error:
-        raise InputError(f"cannot reach a Dask scheduler at {cluster!r}: {error}") from None
-    with client:
-        yield from _on_cluster(calls, client)
+def _numbered(number: int, run: Callable[..., Outcome], case: tuple[Any, ...], share: int) -> tuple[int, Outcome]:
+    with cores.limited_to(share):
+        return number, run(*case)

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import json
+import os
+import weakref
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from relrl import arguments
-from relrl.errors import InputError
+from relrl.errors import ArgumentError, InputError
 from relrl.experiments.repeats import JOURNAL_SUFFIX, Outcome, repeat
-from relrl.outputs import PathLike, require_writable, writable_folder, write_text
+from relrl.outputs import OVERWRITE_ADVICE, PathLike, require_writable, writable_folder, write_text
 from relrl.versions import versions
 
 
@@ -37,14 +39,14 @@ class Runner:
         self._cluster, self._progress = cluster, progress
         self._folder = writable_folder(directory)
         self._journal = writable_folder(self._folder / "runs")
+        self._lock()
         self._index, paths = self._journal / "index.json", [self._folder / name for name in outputs]
         for path in paths:
             require_writable(path)
         earlier = [path for path in paths if path.exists()]
         if earlier and not overwrite and not self._includes_earlier():
-            raise InputError(
-                f"'{earlier[0]}' holds other results, which would be lost. Choose another folder, or overwrite it."
-            )
+            cause = f"'{earlier[0]}' holds other results, which would be lost. Choose another folder, or"
+            raise ArgumentError(cause, *OVERWRITE_ADVICE)
         for path in [*earlier, *self._journal.glob(f"*{JOURNAL_SUFFIX}")] if overwrite else ():
             path.unlink()
 
@@ -56,6 +58,16 @@ class Runner:
         """Notes which results the folder is about to hold."""
         write_text(self._index, json.dumps(sorted(self._marks), indent=0))
         return self._folder
+
+    def _lock(self) -> None:
+        """Keeps other processes out for as long as this object lives. The system lifts the lock after a kill."""
+        # Some network file systems have no locks, which is no reason to refuse the work.
+        with suppress(OSError):
+            weakref.finalize(self, os.close, lock := os.open(self._journal / "lock", os.O_CREAT | os.O_WRONLY, 0o666))
+            try:
+                os.lockf(lock, os.F_TLOCK, 0)
+            except (BlockingIOError, PermissionError):
+                raise InputError(f"another experiment is at work in '{self._folder}'. Wait for it to end.") from None
 
     def _includes_earlier(self) -> bool:
         with suppress(OSError, TypeError, ValueError):

@@ -6,14 +6,14 @@ import os
 import pickle
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from relrl import bundled
 from relrl.errors import InputError, suggestion
 from relrl.grounding.headroom import building_graphs
 from relrl.reasoning.loading import is_name
-from relrl.reasoning.problem_sets import load_each
+from relrl.reasoning.problem_sets import ProblemSet
 from relrl.simulation.task import Task
 
 _KEYS = ("files", "problem", "rules")
@@ -26,8 +26,12 @@ class Venue:
     tasks: tuple[Task, ...]
 
     def __reduce__(self) -> tuple[Any, ...]:
+        return _arrived, (self._message,)
+
+    @cached_property
+    def _message(self) -> bytes:
         with building_graphs():
-            return _arrived, (pickle.dumps(self.tasks),)
+            return pickle.dumps(self.tasks)
 
 
 @lru_cache(8)
@@ -48,14 +52,16 @@ def venues(given: Any) -> Callable[[int], Venue]:
     if items and all(isinstance(item, Task) for item in items):
         venue = Venue(tuple(items))
         return lambda _: venue
-    if not items or not all(isinstance(item, str | os.PathLike) for item in [*items, *problems]):
+    are_texts = all(isinstance(x, str | os.PathLike) for x in items) and all(isinstance(x, str) for x in problems)
+    if not items or not are_texts:
         raise InputError(f"a task is given as a Task, a name, or a list of files, not as {given!r}.")
     paths, loaded = list(map(os.fspath, items)), dict[object, Venue]()
 
+    @cache
     def drawn(seed: int) -> Venue:
         texts = tuple(bundled.TASKS[x](seed) for x in paths if x in bundled.TASKS and is_name(x))
         if texts not in loaded:
-            loaded[texts] = Venue(tuple(load_each(paths, problems, seed=seed, **options)))
+            loaded[texts] = Venue(tuple(ProblemSet(paths, seed, **options).tasks(problems)))
         return loaded[texts]
 
     return drawn

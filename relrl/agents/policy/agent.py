@@ -52,6 +52,7 @@ class PolicyAgent(BatchAgent):
     """
 
     default_episodes, default_seconds = None, 60.0
+    practises = True
 
     def __init__(self) -> None:
         self._domain: set[str] = set()
