@@ -36,7 +36,8 @@ class Case:
 
     def trained(self, name):
         agent = relrl.MixedAgent(relrl.FirstOrderAgent()) if name == "mixed" else built_in(name)()
-        return agent, relrl.train(agent, self.task, EPISODES, seconds=SECONDS)
+        history = relrl.train(agent, self.task, EPISODES, seconds=SECONDS)
+        return agent, history if len(history.steps) else relrl.train(agent, self.task, 1, resume=True)
 
 
 def once(function, *arguments, clock=time.process_time):
