@@ -1,5 +1,6 @@
-"""The best joint action where there are too many to list: a longest path through their diagram."""
+"""The choice of a joint action where there are too many to list: a path through their diagram."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from relrl.grounding import instructions as ops
 from relrl.simulation.jit import inline, kernel
 from relrl.simulation.machine import Machine, execute
-from relrl.simulation.randomness import below
+from relrl.simulation.randomness import uniform
 
 IDLE = 0
 """The part that is the no-op, in a task that has one."""
@@ -48,14 +49,30 @@ def place_best(machine: Machine, edges: np.ndarray, menu: Menu) -> None:
     for number in range(len(edges) - 1, -1, -1):
         node = edges[number].node
         menu.prospects[node] = max(menu.prospects[node], prospect(machine, edges, menu, number))
+    place_path(machine, edges, menu, True)
+
+
+@inline
+def edge_chance(machine: Machine, edges: np.ndarray, menu: Menu, number: int) -> float:
+    """Under a softmax, for which a node's prospect is the logarithm of its paths' weights."""
+    return math.exp(prospect(machine, edges, menu, number) - menu.prospects[edges[number].node])
+
+
+@kernel
+def place_path(machine: Machine, edges: np.ndarray, menu: Menu, greedy: bool) -> None:
+    """Draws an edge at each node: one of those that reach the node's prospect if `greedy`, and else by its chance."""
     execute(machine, ops.FRESH_ACTION)
     node, number = 1, 0
     while node:
-        chosen, ties = number, 0
+        chosen, total = number, 0.0
         while number < len(edges) and edges[number].node == node:
-            if prospect(machine, edges, menu, number) == menu.prospects[node]:
-                ties += 1
-                chosen = number if below(machine.words, ties) == 0 else chosen
+            if greedy:
+                weight = 1.0 if prospect(machine, edges, menu, number) == menu.prospects[node] else 0.0
+            else:
+                weight = edge_chance(machine, edges, menu, number)
+            total += weight
+            if weight > 0 and uniform(machine.words) * total < weight:
+                chosen = number
             number += 1
         if edges[chosen].route:
             execute(machine, edges[chosen].route)

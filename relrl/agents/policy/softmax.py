@@ -10,10 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relrl.agents.joint_choice import IDLE, Menu, is_open, place_best, prospect, read_parts
+from relrl.agents.joint_choice import IDLE, Menu, edge_chance, is_open, place_best, place_path, prospect, read_parts
 from relrl.grounding import instructions as ops
 from relrl.simulation.jit import inline, kernel
-from relrl.simulation.machine import execute
 from relrl.simulation.randomness import below, uniform
 from relrl.simulation.stepping import World
 
@@ -121,40 +120,23 @@ def _weigh_paths(world: World, choice: Choice) -> float:
     choice.usage[IDLE] = width
     for number in range(len(edges)):
         if choice.chances[edges[number].node] > 0:
-            flow = choice.chances[edges[number].node] * _edge_chance(world, menu, number)
+            flow = choice.chances[edges[number].node] * edge_chance(world.machine, edges, menu, number)
             choice.chances[edges[number].child] += flow
             choice.usage[menu.edge_parts[number]] += flow
             choice.usage[IDLE] -= flow
     return menu.prospects[1] + width * menu.values[IDLE]
 
 
-@inline
-def _edge_chance(world: World, menu: Menu, number: int) -> float:
-    edges = world.diagram.edges
-    return math.exp(prospect(world.machine, edges, menu, number) - menu.prospects[edges[number].node])
-
-
 @kernel
 def draw_action(world: World, choice: Choice) -> int:
     """From the softmax that `weigh` has found. A diagram's action is left in the frame, and its parts in the menu."""
-    words, edges = world.machine.words, world.diagram.edges
-    if not world.diagram.nodes:
-        place, left = 0, uniform(words) - choice.chances[0]
-        while left > 0 and place + 1 < words[ops.CANDIDATES]:
-            place += 1
-            left -= choice.chances[place]
-        return world.offered[place]
-    execute(world.machine, ops.FRESH_ACTION)
-    node, number = 1, 0
-    while node:
-        chosen, left = number, uniform(words)
-        while left >= 0 and number < len(edges) and edges[number].node == node:
-            chance = _edge_chance(world, choice.menu, number)
-            if chance > 0:
-                chosen, left = number, left - chance
-            number += 1
-        if edges[chosen].route:
-            execute(world.machine, edges[chosen].route)
-        node, number = edges[chosen].child, edges[chosen].onwards
-    read_parts(words, choice.menu)
-    return 0
+    words = world.machine.words
+    if world.diagram.nodes:
+        place_path(world.machine, world.diagram.edges, choice.menu, False)
+        read_parts(words, choice.menu)
+        return 0
+    place, left = 0, uniform(words) - choice.chances[0]
+    while left > 0 and place + 1 < words[ops.CANDIDATES]:
+        place += 1
+        left -= choice.chances[place]
+    return world.offered[place]
