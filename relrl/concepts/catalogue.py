@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
 from relrl.concepts import operations as ops
 from relrl.concepts.graph import Edges, Graph
-from relrl.concepts.language import WORLD, Language, Sort, Symbol, sort_name
+from relrl.concepts.language import WORLD, Language, Relation, Sort, Symbol, sort_name
 from relrl.concepts.wiring import Block, Wiring
 from relrl.simulation.lanes import LANES
 
@@ -44,7 +45,8 @@ class Catalogue:
 
     def concepts(self, sort: Sort) -> dict[str, Concept]:
         """The simplest come first."""
-        sheets = [*self._properties[sort], *self._quantified_sheets(sort), *self._distance_sheets(sort)]
+        derived = [*self._quantified_sheets(sort), *self._distance_sheets(sort), *self._detour_sheets(sort)]
+        sheets = self._properties[sort] + derived
         return {
             name: Concept(sheet.block, lane, sheet.static) for sheet in sheets for lane, name in enumerate(sheet.names)
         }
@@ -75,10 +77,8 @@ class Catalogue:
         out, cells = self._wiring.block(len(nodes), static), []
         for lane, symbol in enumerate(symbols):
             words: dict[tuple[str, ...], int] = probe.words[symbol] if symbol else {(): probe.one}
-            places, scale = (
-                [sort.index(x) for x in symbol.kinds] if symbol else [],
-                self._scales.get(symbol.name, 1.0) if symbol else 1,
-            )
+            places = [sort.index(kind) for kind in symbol.kinds] if symbol else []
+            scale = self._scales.get(symbol.name, 1.0) if symbol else 1
             for objects, node in nodes.items():
                 if word := words.get(tuple(objects[place] for place in places)):
                     cells.append((out.cell(lane, node), word, 1 / scale))
@@ -91,9 +91,9 @@ class Catalogue:
         # Over a whole instance, shares and large counts would only tell its size.
         for other in (x for x in self._graph.nodes if x and sort == WORLD):
             for sheet in (x for x in self._properties[other] if not x.static):
-                yield from self._quantify(sort, sort_name(other), sheet, self._graph.from_world(other), False, _FEW)[
-                    :-1
-                ]
+                edges = self._graph.from_world(other)
+                *sheets, _share = self._quantify(sort, sort_name(other), sheet, edges, False, _FEW)
+                yield from sheets
 
     def _quantify(
         self, sort: Sort, over: str, sheet: _Sheet, edges: Edges, static: bool, most: int = _MANY
@@ -114,17 +114,40 @@ class Catalogue:
         ]
 
     def _distance_sheets(self, sort: Sort) -> Iterator[_Sheet]:
-        """Distances are only ever compared, with each other or with the time left, so that they suit any size."""
         if sort == WORLD and self._timed:
             yield _Sheet(cache(self._time), [f"time left beyond {steps}" for steps in _SPANS], False)
-        for relation, edges in self._graph.edges.items():
-            for sheet in self._properties[sort] if relation.path and relation.start == sort else ():
+        for relation, edges in self._paths(sort):
+            for sheet in self._properties[sort]:
                 static, names = relation.is_static and sheet.static, [f"{x} {relation.name}" for x in sheet.names]
-                distance = cache(partial(self._derive, ops.DISTANCE, sheet.block, static, edges))
-                yield _Sheet(cache(partial(self._regret, sort, distance)), [f"nearest {x}" for x in names], False)
-                if self._timed and static:
-                    slack = cache(partial(self._derive, ops.SLACK, distance, False))
-                    yield _Sheet(slack, [f"in time for {x}" for x in names], False)
+                distance = partial(self._derive, ops.DISTANCE, sheet.block, static, edges)
+                yield from self._compare(sort, distance, names, with_time=static)
+
+    def _detour_sheets(self, sort: Sort) -> Iterator[_Sheet]:
+        """The way to a goal on the task's own map that keeps to nodes of one kind, such as those with supplies."""
+        sheets, goals = self._properties[sort], {str(x) for x in self._language.properties(sort) if x.role == "goal"}
+        ends = [(sheet, lane, name) for sheet in sheets for lane, name in enumerate(sheet.names) if name in goals]
+        maps = [(relation, edges) for relation, edges in self._paths(sort) if relation.is_given]
+        for (relation, edges), (sheet, lane, goal), through in itertools.product(maps, ends, sheets):
+            if not through.static:
+                names = [f"{goal} {relation.name} through {x}" for x in through.names]
+                yield from self._compare(sort, partial(self._detour, sheet, lane, through, edges), names, True)
+
+    def _paths(self, sort: Sort) -> list[tuple[Relation, Edges]]:
+        return [(x, edges) for x, edges in self._graph.edges.items() if x.path and x.start == sort]
+
+    def _compare(
+        self, sort: Sort, distance: Callable[[], Block], names: Sequence[str], with_time: bool
+    ) -> Iterator[_Sheet]:
+        """Distances are only ever compared, with each other or with the time left, so that they suit any size."""
+        distance = cache(distance)
+        yield _Sheet(cache(partial(self._regret, sort, distance)), [f"nearest {x}" for x in names], False)
+        if self._timed and with_time:
+            slack = cache(partial(self._derive, ops.SLACK, distance, False))
+            yield _Sheet(slack, [f"in time for {x}" for x in names], False)
+
+    def _detour(self, ends: _Sheet, lane: int, through: _Sheet, edges: Edges) -> Block:
+        source, other = ends.block(), through.block()
+        return self._wiring.apply(ops.DETOUR, self._wiring.block(source.nodes), source.row, other.row, edges, lane)
 
     def _time(self) -> Block:
         """The share of the time left that remains after some steps."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from relrl import limits
-from relrl.concepts.language import Language, Relation, Sort
+from relrl.concepts.language import Group, Language, Relation, Sort
 from relrl.concepts.probe import Probe
 from relrl.logic import concept_graph
 from relrl.model.atoms import Action
@@ -56,7 +56,7 @@ class Graph:
         ends, starts, guards = self.from_world(sort)
         return Edges(starts, ends, guards)
 
-    def node(self, sort: Sort, places: dict[str, int], objects: Sequence[str]) -> int | None:
-        """Among all nodes, the one that a group of arguments names."""
-        number = self.nodes[sort].get(tuple(objects[places[kind]] for kind in sort))
-        return None if number is None else self.first[sort] + number
+    def node(self, group: Group, objects: Sequence[str]) -> int:
+        """Among all nodes, the one that a group of arguments names. The world stands in for one that is not there."""
+        number = self.nodes[group.sort].get(tuple(objects[group.places[kind]] for kind in group.sort))
+        return 0 if number is None else self.first[group.sort] + number

@@ -41,6 +41,10 @@ class Symbol(NamedTuple):
     def is_static(self) -> bool:
         return self.role in _STATIC_ROLES
 
+    @property
+    def is_aim(self) -> bool:
+        return self.role in ("goal", "avoid")
+
     def __str__(self) -> str:
         if self.role == "is":
             return f"is {self.value or self.name}"
@@ -72,6 +76,13 @@ class Relation(NamedTuple):
         return f"{sort_name(self.start)} {self.name} {sort_name(self.end)}"
 
 
+class Group(NamedTuple):
+    """Arguments that together name a node: its sort, and which argument gives each of the sort's kinds."""
+
+    sort: Sort
+    places: dict[str, int]
+
+
 def sort_name(sort: Sort) -> str:
     return f"({', '.join(sort)})"
 
@@ -89,20 +100,17 @@ class Language:
     def is_property(self, symbol: Symbol) -> bool:
         return any(_fits(symbol.kinds, sort) for sort in self.sorts)
 
-    def groups(self, kinds: Sequence[str], whole: bool) -> list[tuple[Sort, dict[str, int]]]:
-        """Splits arguments among nodes: each node's sort, and which argument gives each of its kinds.
-
-        Unless nodes must be `whole`, a group may leave some of its sort's kinds open.
-        """
+    def groups(self, kinds: Sequence[str], whole: bool) -> list[Group]:
+        """Splits arguments among nodes. Unless nodes must be `whole`, a group may leave some of its kinds open."""
         left, groups = list(range(len(kinds))), []
         while left:
             first = {kinds[place]: place for place in reversed(left)}
-            options = [
-                (sort, {x: first[x] for x in sort if x in first}) for sort in self.sorts if kinds[left[0]] in sort
-            ]
-            options = [(sort, places) for sort, places in options if not whole or len(places) == len(sort)]
-            groups += sorted(options, key=lambda option: (-len(option[1]), len(option[0])))[:1]
-            left = [place for place in left[1:] if not options or place not in groups[-1][1].values()]
+            options = [Group(x, {kind: first[kind] for kind in x if kind in first}) for x in self.sorts]
+            options = [x for x in options if kinds[left[0]] in x.sort and (not whole or len(x.places) == len(x.sort))]
+            left = left[1:]
+            if options:
+                groups.append(best := min(options, key=lambda x: (-len(x.places), len(x.sort))))
+                left = [place for place in left if place not in best.places.values()]
         return groups
 
     @cached_property

@@ -18,6 +18,7 @@ from relrl.simulation.lanes import LANES, add_to, any_greater, filled, if_greate
     PICK,  # cells `source` to `other` take theirs from other blocks, for every node
     QUANTIFY,  # four blocks: whether some neighbour has each property, all do, how many (up to `other`), what share
     DISTANCE,  # minus the number of steps to the nearest node with each property
+    DETOUR,  # minus the steps to the nearest node with property `number`, through nodes with each property of `other`
     SLACK,  # the share of the time left that the distance spares
     MIX,  # adds the source times the matrix at `other`
     RECTIFY,
@@ -25,7 +26,7 @@ from relrl.simulation.lanes import LANES, add_to, any_greater, filled, if_greate
     PEAK,  # the highest of the neighbours' rows, and of `number`
     PATHS,  # the best gain (`source`) within reach, less the costs (`other`) of the nodes on the way
     REGRET,  # how far each row is above the single row at `other`, squashed
-) = range(11)
+) = range(12)
 
 OPERATION = np.dtype(
     [(name, "i4") for name in ("kind", "out", "source", "other", "nodes", "edges")] + [("number", "f4")]
@@ -63,7 +64,7 @@ def run(circuit: Circuit, first: int, stop: int, weights: np.ndarray) -> None:
             _pick(circuit, op)
         elif op.kind in (POOL, PEAK, QUANTIFY):
             _aggregate(circuit, op)
-        elif op.kind in (DISTANCE, PATHS):
+        elif op.kind in (DISTANCE, DETOUR, PATHS):
             _find_paths(circuit, op)
         else:
             _transform(circuit, op)
@@ -174,18 +175,32 @@ def _find_paths(circuit: Circuit, op: Any) -> None:
     """Bellman and Ford's relaxation in every lane at once."""
     rows = circuit.rows
     for node in range(op.nodes):
-        gain = load(rows, op.source + node)
-        store(rows, op.out + node, if_greater(gain, 0.5, 0.0, -FAR) if op.kind == DISTANCE else gain)
+        store(rows, op.out + node, _gain(rows, op, node))
     for sweep in range(op.nodes):
         improved = False
         for turn in range(op.nodes):
             node = swept_node(circuit, op, sweep, turn)
-            cost = filled(1.0) if op.kind == DISTANCE else magnitude(load(rows, op.other + node)) + _LEAST_COST
-            offer, known = best_neighbour(circuit, op, node) - cost, load(rows, op.out + node)
+            offer, known = best_neighbour(circuit, op, node) - _cost(rows, op, node), load(rows, op.out + node)
             improved |= any_greater(offer, known)
             store(rows, op.out + node, if_greater(offer, known, offer, known))
         if not improved:
             break
+
+
+@inline
+def _gain(rows: np.ndarray, op: Any, node: int) -> Any:
+    """What a path earns by ending at the node."""
+    row = filled(rows[index(op.source + node), index(op.number)]) if op.kind == DETOUR else load(rows, op.source + node)
+    return row if op.kind == PATHS else if_greater(row, 0.5, 0.0, -FAR)
+
+
+@inline
+def _cost(rows: np.ndarray, op: Any, node: int) -> Any:
+    """What a path pays to go on from the node."""
+    if op.kind == DISTANCE:
+        return filled(1.0)
+    row = load(rows, op.other + node)
+    return if_greater(row, 0.5, 1.0, FAR) if op.kind == DETOUR else magnitude(row) + _LEAST_COST
 
 
 @inline

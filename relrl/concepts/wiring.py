@@ -49,7 +49,7 @@ class Wiring:
         if edges:
             self._starts += (len(self._edges) + np.searchsorted(edges.starts, np.arange(out.nodes + 1))).tolist()
             self._edges += zip(edges.ends.tolist(), edges.guards.tolist(), strict=True)
-        if edges and kind in (ops.DISTANCE, ops.PATHS) and out.nodes:
+        if edges and kind in (ops.DISTANCE, ops.DETOUR, ops.PATHS) and out.nodes:
             graph = csr_array((np.ones(len(edges.ends)), (edges.starts, edges.ends)), (out.nodes, out.nodes))
             self._starts += reverse_cuthill_mckee(graph).tolist()
         return out

@@ -16,7 +16,7 @@ from tests.inputs import archived, buttons, declare, flags, rddl
 THING = ("thing",)
 
 
-def chain(start="lit(a); lit(c);"):
+def chain(start="lit(a); lit(c);", reward="0"):
     """a → b → c → d, and a → c. A press lights what follows a lit thing."""
     return rddl(
         declare("non-fluent", "bool", "false", "LEADS(thing, thing)", "HOME(thing)")
@@ -24,6 +24,7 @@ def chain(start="lit(a); lit(c);"):
         + flags("lit(thing)")
         + buttons("press"),
         "lit'(?x) = if (press) then exists_{?y : thing} [LEADS(?y, ?x) ^ lit(?y)] else lit(?x) ^ Bernoulli(0.75);",
+        reward,
         facts="LEADS(a, b); LEADS(b, c); LEADS(c, d); LEADS(a, c); HOME(d); SIZE(a) = 4; SIZE(b) = 1;",
         start=start,
         objects="a, b, c, d",
@@ -65,6 +66,16 @@ def concept_values(task, sort, name, steps_left=10):
 )
 def test_concepts_have_their_hand_worked_values(sort, name, expected):
     assert concept_values(chain(), sort, name) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("start", "steps"),
+    [("lit(a); lit(c);", [2, None, 1, 0]), ("lit(b); lit(c);", [None, 2, 1, 0]), ("lit(a); lit(b);", [None] * 3 + [0])],
+)
+def test_a_detour_leads_to_the_goal_through_nodes_with_a_property(start, steps):
+    task = chain(start, reward="sum_{?x : thing} [HOME(?x) ^ lit(?x)]")
+    spared = concept_values(task, THING, "in time for goal lit along LEADS through lit")
+    assert spared == pytest.approx([-1 if count is None else 1 - count / 10 for count in steps])
 
 
 def test_cells_that_are_pairs_of_objects_become_nodes():

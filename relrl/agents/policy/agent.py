@@ -100,7 +100,7 @@ class PolicyAgent(BatchAgent):
 
     def abandon_batch(self) -> None:
         if self._practice:
-            self._practice.abandon()
+            self._practice.club.close()
 
     def finish(self, tasks: Sequence[Task]) -> None:
         if self._team and self._problems:

@@ -48,7 +48,7 @@ def reasons(network: Network, actor: scores.Actor, members: np.ndarray, action: 
             for number, name in enumerate(names):
                 label = f"{name}, of a {sort_name(sort)}" if sort else name
                 shares[label] += (name != TRUE) * float(by_row[concept_matrix(sort, number // LANES)][number % LANES])
-        for entry, meaning in network.signals.names.items():
+        for entry, meaning in network.signals.channels.meanings.items():
             shares[meaning] += float(by_row[entry][0])
     heaviest = sorted(shares.items(), key=lambda pair: -abs(pair[1]))[:top]
     return Reasons(action, [pair for pair in heaviest if abs(pair[1]) > 1e-6])

@@ -45,25 +45,24 @@ class Network:
         catalogue = Catalogue(lexicon.language, self.graph, wiring, lexicon.scales, lexicon.timed)
         self._inputs = {sort: list(catalogue.inputs(sort, names)) for sort, names in lexicon.concepts.items()}
         self._one = wiring.copy(ops.READ, one := wiring.block(1, True), [(one.cell(0), self.graph.probe.one, 1.0)])
-        first_row, first = wiring.rows, len(wiring.changing)
+        first_row, layers_start = wiring.rows, len(wiring.changing)
         embedded = self._embed()
         self.concept_rows = slice(0, self.directory.rows)
         nodes = self._hear(self._hear(embedded, "first", False), "second", True)
-        stop = len(wiring.changing)
+        critic_start = len(wiring.changing)
         critic = self._criticise(nodes)
         self.signals = Signals(task, lexicon, self.graph, self.repertoire.parts, self.directory)
         self._tables, self._rows = wiring.tables(), wiring.rows + len(self.repertoire.parts)
-        concepts, layers, critic_start = (len(wiring.static) + x for x in (0, first, stop))
         self._places = scores.Places(
-            concepts,
-            layers,
-            critic_start,
-            first_row,
-            nodes[WORLD].row,
-            critic.row,
-            wiring.rows,
-            self.graph.probe.touched,
-            self.graph.probe.stalls,
+            concepts=len(wiring.static),
+            layers=len(wiring.static) + layers_start,
+            critic=len(wiring.static) + critic_start,
+            first_row=first_row,
+            node_rows=nodes[WORLD].row,
+            critic_row=critic.row,
+            part_rows=wiring.rows,
+            touched=self.graph.probe.touched,
+            stalls=self.graph.probe.stalls,
         )
         self.verdicts = [self.directory.vector(f"critic {number}", 0.01) for number in range(CRITICS)]
 
@@ -125,10 +124,8 @@ class Network:
                 kind, number = (ops.POOL, degree) if relation.joins[0][0] else (ops.PEAK, 0.0)
                 yield relation.key, wiring.apply(kind, wiring.block(nodes), source, edges=edges, number=number)
         for other in (x for x in before if x and sort == WORLD):
-            yield (
-                sort_name(other),
-                wiring.apply(ops.PEAK, wiring.block(1), before[other].row, edges=graph.from_world(other)),
-            )
+            edges = graph.from_world(other)
+            yield sort_name(other), wiring.apply(ops.PEAK, wiring.block(1), before[other].row, edges=edges)
 
     def _paths(self, sort: Sort, hidden: Block) -> Iterator[tuple[str, Block]]:
         wiring = self._wiring

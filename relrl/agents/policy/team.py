@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -43,15 +44,19 @@ class Team:
         """A new run starts from the weights that an earlier one chose."""
         directory, learners = practice.network.directory, []
         for number, recipe in enumerate(RECIPES):
-            weights = (
-                stacked([earlier.members[number % len(earlier.playing)]])[0] if earlier else directory.fresh(random)
-            )
+            weights = stacked(earlier.members)[number % len(earlier.playing)] if earlier else directory.fresh(random)
             learners.append(Learner.new(recipe, weights, len(practice.problems), practice.times))
         return cls(learners, list(range(len(learners))), directory.entries)
 
-    @property
+    @cached_property
     def members(self) -> np.ndarray:
+        """The weights that decide."""
         return self._members(self.playing)
+
+    def _line_up(self, playing: Iterable[int]) -> None:
+        """Called whenever the weights or the players change."""
+        self.playing = list(playing)
+        self.__dict__.pop("members", None)
 
     def _members(self, numbers: Sequence[int]) -> np.ndarray:
         return stacked([self.learners[number].weights for number in numbers])
@@ -62,7 +67,7 @@ class Team:
         if progress >= _HEAT and len(self.learners) > _FINALISTS:
             scores = self._scores(practice, [[number] for number in range(len(self.learners))])
             self.learners = [self.learners[number] for number in np.argsort(-scores, kind="stable")[:_FINALISTS]]
-        self.playing = list(range(len(self.learners)))
+        self._line_up(range(len(self.learners)))
         return practice.batch(self.learners, random, progress, most)
 
     def choose(self, practice: Practice) -> None:
@@ -71,7 +76,7 @@ class Team:
             return
         everyone = range(len(self.learners))
         teams = [list(team) for size in everyone for team in itertools.combinations(everyone, size + 1)]
-        self.playing = teams[np.argmax(self._scores(practice, teams) + [_COMPANY * len(team) for team in teams])]
+        self._line_up(teams[np.argmax(self._scores(practice, teams) + [_COMPANY * len(team) for team in teams])])
 
     def _scores(self, practice: Practice, teams: Sequence[list[int]]) -> np.ndarray:
         steps = _TRIAL_STEPS_PER_UPDATE * self.learners[0].updates // len(teams)
@@ -88,6 +93,7 @@ class Team:
                     for table in (learner.weights, learner.momentum)
                 )
             self.layout = directory.entries
+            self._line_up(self.playing)
 
     def snapshot(self) -> dict[str, Any]:
         return {

@@ -21,10 +21,8 @@ class Directory:
     def matrix(self, name: str, spread: float = 0.1, identity: bool = False) -> int:
         """`spread` is the standard deviation that its weights start with."""
         if name not in self.entries:
-            self.entries[name], self._starts[name] = (
-                slice(self.rows, self.rows + LANES),
-                (spread, identity * np.eye(LANES)),
-            )
+            self.entries[name] = slice(self.rows, self.rows + LANES)
+            self._starts[name] = spread, identity * np.eye(LANES)
             self.rows += LANES
         return self.entries[name].start
 
@@ -33,10 +31,8 @@ class Directory:
         if name not in self.entries:
             if not self._spare:
                 self._spare, self.rows = range(self.rows, self.rows + LANES), self.rows + LANES
-            self.entries[name], self._starts[name] = (
-                slice(self._spare[0], self._spare[0] + 1),
-                (spread, np.pad(np.array(lead, float), (0, LANES - len(lead)))),
-            )
+            self.entries[name] = slice(self._spare[0], self._spare[0] + 1)
+            self._starts[name] = spread, np.pad(np.array(lead, float), (0, LANES - len(lead)))
             self._spare = self._spare[1:]
         return self.entries[name].start
 
