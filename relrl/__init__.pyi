@@ -1,9 +1,9 @@
 from . import bundled as bundled
-from .agents.lifted_rmax import LiftedRmaxAgent as LiftedRmaxAgent
-from .agents.pac import BebAgent as BebAgent
-from .agents.pac import GoAgent as GoAgent
-from .agents.pac import MbieAgent as MbieAgent
-from .agents.pac import RmaxAgent as RmaxAgent
+from .agents.pac.lifted_rmax import LiftedRmaxAgent as LiftedRmaxAgent
+from .agents.pac.paper import BebAgent as BebAgent
+from .agents.pac.paper import GoAgent as GoAgent
+from .agents.pac.paper import MbieAgent as MbieAgent
+from .agents.pac.paper import RmaxAgent as RmaxAgent
 from .agents.policy.agent import PolicyAgent as PolicyAgent
 from .agents.protocol import Agent as Agent
 from .agents.protocol import BatchAgent as BatchAgent
@@ -31,8 +31,8 @@ from .model.atoms import Action as Action
 from .model.atoms import GroundAtom as GroundAtom
 from .planning.audit import Audit as Audit
 from .planning.audit import audit as audit
-from .planning.solution import Solution as Solution
-from .planning.solution import solve as solve
+from .planning.exact.solution import Solution as Solution
+from .planning.exact.solution import solve as solve
 from .reasoning.contexts import contexts as contexts
 from .reasoning.determinization import determinize as determinize
 from .reasoning.diagnosis import Report as Report

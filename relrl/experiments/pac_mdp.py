@@ -13,16 +13,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from relrl import arguments
-from relrl.agents.lifted_rmax import LiftedRmaxAgent
-from relrl.agents.model_based import ModelBasedAgent
-from relrl.agents.pac import BebAgent, GoAgent, MbieAgent, RmaxAgent
+from relrl.agents.pac.agent import ModelBasedAgent
+from relrl.agents.pac.lifted_rmax import LiftedRmaxAgent
+from relrl.agents.pac.paper import BebAgent, GoAgent, MbieAgent, RmaxAgent
 from relrl.bundled import cell_coordinates
 from relrl.experiments.plots import plot_curves
 from relrl.experiments.reports import write_csv
 from relrl.experiments.runner import Runner
 from relrl.experiments.runs import train
-from relrl.planning.potentials import Potential
-from relrl.planning.solution import solve
+from relrl.planning.exact.solution import solve
+from relrl.planning.optimistic.potentials import Potential
 from relrl.reasoning.loading import load
 from relrl.simulation.state import State
 from relrl.simulation.task import Task

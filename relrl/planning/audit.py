@@ -17,12 +17,12 @@ from scipy.sparse import csgraph
 from relrl.errors import InputError
 from relrl.model.atoms import Action
 from relrl.planning import unfolding
-from relrl.planning.belief import BEST_OUTCOME, INTERVAL, belief_with_room
-from relrl.planning.guide import guide_for
-from relrl.planning.knowledge_settings import Bounds, knowledge_settings
-from relrl.planning.mdp import Mdp
-from relrl.planning.planner import Planner
-from relrl.planning.policy_iteration import UnboundedError, optimal_values
+from relrl.planning.exact.mdp import Mdp
+from relrl.planning.exact.policy_iteration import UnboundedError, optimal_values
+from relrl.planning.optimistic.belief import BEST_OUTCOME, INTERVAL, belief_with_room
+from relrl.planning.optimistic.guide import guide_for
+from relrl.planning.optimistic.knowledge_settings import Bounds, knowledge_settings
+from relrl.planning.optimistic.planner import Planner
 from relrl.simulation.state import State
 from relrl.simulation.task import Task
 

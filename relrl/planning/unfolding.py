@@ -3,11 +3,11 @@
 import numpy as np
 
 from relrl.grounding import instructions as ops
-from relrl.planning.backups import weigh
-from relrl.planning.belief import NONE, Belief, Network, has_room
-from relrl.planning.expansion import expand, observed_edge, state_number
-from relrl.planning.guide import Bridge
-from relrl.planning.search import place_action
+from relrl.planning.optimistic.backups import weigh
+from relrl.planning.optimistic.belief import NONE, Belief, Network, has_room
+from relrl.planning.optimistic.expansion import expand, observed_edge, state_number
+from relrl.planning.optimistic.guide import Bridge
+from relrl.planning.optimistic.search import place_action
 from relrl.simulation import stepping
 from relrl.simulation.jit import entry, kernel
 from relrl.simulation.stepping import World

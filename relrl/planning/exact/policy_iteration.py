@@ -10,9 +10,9 @@ from __future__ import annotations
 import numpy as np
 
 from relrl.errors import InputError
-from relrl.planning.chains import evaluate_policy
-from relrl.planning.endings import idle_choices, reverse, stopping_policy
-from relrl.planning.mdp import STOP, Mdp, action_values, state_count
+from relrl.planning.exact.chains import evaluate_policy
+from relrl.planning.exact.endings import idle_choices, reverse, stopping_policy
+from relrl.planning.exact.mdp import STOP, Mdp, action_values, state_count
 from relrl.simulation.jit import entry, inline
 
 _ROUNDING = 1e-12

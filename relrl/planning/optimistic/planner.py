@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 
 from relrl import limits
-from relrl.planning import belief as records
-from relrl.planning.belief import NONE, Belief, Network, belief_with_room
-from relrl.planning.countdown import most_entries
-from relrl.planning.guide import Guide
-from relrl.planning.knowledge_settings import KnowledgeSettings, branch_bounds
-from relrl.planning.potentials import Potential, potential_of
-from relrl.planning.revision import PATIENCE
+from relrl.planning.optimistic import belief as records
+from relrl.planning.optimistic.belief import NONE, Belief, Network, belief_with_room
+from relrl.planning.optimistic.countdown import most_entries
+from relrl.planning.optimistic.guide import Guide
+from relrl.planning.optimistic.knowledge_settings import KnowledgeSettings, branch_bounds
+from relrl.planning.optimistic.potentials import Potential, potential_of
+from relrl.planning.optimistic.revision import PATIENCE
+from relrl.planning.optimistic.value_range import value_range
 from relrl.planning.tables import FIRST_CAPACITY, check_states, new_table
-from relrl.planning.value_range import value_range
 from relrl.planning.walk import new_walk
 from relrl.simulation.stepping import World
 from relrl.simulation.task import Task

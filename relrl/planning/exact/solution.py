@@ -12,11 +12,11 @@ import numpy as np
 from relrl import arguments
 from relrl.errors import ArgumentError, InputError, PreconditionError, suggestion
 from relrl.model.atoms import Action
-from relrl.planning import induction, playback
-from relrl.planning.graph import Graph, explore
-from relrl.planning.mdp import state_count, transitions
-from relrl.planning.playback import Decisions
-from relrl.planning.policy_iteration import UnboundedError, optimal_values, quickest_policy
+from relrl.planning.exact import induction, playback
+from relrl.planning.exact.graph import Graph, explore
+from relrl.planning.exact.mdp import state_count, transitions
+from relrl.planning.exact.playback import Decisions
+from relrl.planning.exact.policy_iteration import UnboundedError, optimal_values, quickest_policy
 from relrl.planning.tables import find
 from relrl.simulation.episodes import Log
 from relrl.simulation.policy import Player, Policy, require_discrete_mdp

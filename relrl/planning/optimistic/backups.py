@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from relrl.planning.belief import BEST_OUTCOME, INTERVAL, NONE, SHAPED, UNINFORMED, Network
-from relrl.planning.trees import maximise
+from relrl.planning.optimistic.belief import BEST_OUTCOME, INTERVAL, NONE, SHAPED, UNINFORMED, Network
+from relrl.planning.optimistic.trees import maximise
 from relrl.simulation.jit import index, inline, kernel
 
 _LAST_RESORT = 0.1

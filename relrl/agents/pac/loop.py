@@ -4,15 +4,15 @@ from inspect import unwrap
 
 import numpy as np
 
-from relrl.agents.lifted_counts import learn_lifted
+from relrl.agents.pac.lifted_counts import learn_lifted
 from relrl.grounding import instructions as ops
-from relrl.planning.belief import NONE, Belief, Network
-from relrl.planning.countdown import best_in_time, counts_down
-from relrl.planning.estimates import adopt_estimate
-from relrl.planning.expansion import observed_edge, state_number
-from relrl.planning.guide import Bridge
-from relrl.planning.revision import enqueue
-from relrl.planning.search import decide, place_action
+from relrl.planning.optimistic.belief import NONE, Belief, Network
+from relrl.planning.optimistic.countdown import best_in_time, counts_down
+from relrl.planning.optimistic.estimates import adopt_estimate
+from relrl.planning.optimistic.expansion import observed_edge, state_number
+from relrl.planning.optimistic.guide import Bridge
+from relrl.planning.optimistic.revision import enqueue
+from relrl.planning.optimistic.search import decide, place_action
 from relrl.simulation import episodes, stepping
 from relrl.simulation.episodes import Log
 from relrl.simulation.jit import entry, inline, kernel

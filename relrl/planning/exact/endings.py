@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from relrl.planning.mdp import STOP, Mdp, owners, state_count
+from relrl.planning.exact.mdp import STOP, Mdp, owners, state_count
 from relrl.simulation.jit import entry, inline
 
 

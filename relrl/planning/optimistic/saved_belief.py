@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from relrl.grounding.layout import Layout
-from relrl.planning.belief import BRANCH, NONE
-from relrl.planning.guide import Guide
-from relrl.planning.planner import Planner
+from relrl.planning.optimistic.belief import BRANCH, NONE
+from relrl.planning.optimistic.guide import Guide
+from relrl.planning.optimistic.planner import Planner
 
 Saved: TypeAlias = dict[str, Any]
 

@@ -10,12 +10,12 @@ import math
 from collections.abc import Iterable
 
 from relrl import arguments
-from relrl.agents.model_based import LOOKAHEAD, ModelBasedAgent
+from relrl.agents.pac.agent import LOOKAHEAD, ModelBasedAgent
 from relrl.errors import InputError
-from relrl.planning.belief import BEST_OUTCOME, INTERVAL, PRIOR, SHAPED, UNINFORMED
-from relrl.planning.estimates import BEB_BONUS, MBIE_BONUS
-from relrl.planning.knowledge_settings import Bounds, KnowledgeSettings, knowledge_settings
-from relrl.planning.potentials import Potential
+from relrl.planning.optimistic.belief import BEST_OUTCOME, INTERVAL, PRIOR, SHAPED, UNINFORMED
+from relrl.planning.optimistic.estimates import BEB_BONUS, MBIE_BONUS
+from relrl.planning.optimistic.knowledge_settings import Bounds, KnowledgeSettings, knowledge_settings
+from relrl.planning.optimistic.potentials import Potential
 
 _DEFAULT_M = 5
 _NEVER = 2**31 - 1

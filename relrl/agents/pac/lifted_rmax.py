@@ -10,13 +10,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from relrl import arguments
-from relrl.agents.lifted_counts import import_label
-from relrl.agents.model_based import LOOKAHEAD, ModelBasedAgent
-from relrl.planning.belief import INTERVAL, belief_with_room
-from relrl.planning.guide import Guide
-from relrl.planning.knowledge_settings import Bounds, knowledge_settings
-from relrl.planning.planner import Planner
-from relrl.planning.saved_belief import Saved, check_draws, draw_arrays, named_points, saved_draws
+from relrl.agents.pac.agent import LOOKAHEAD, ModelBasedAgent
+from relrl.agents.pac.lifted_counts import import_label
+from relrl.planning.optimistic.belief import INTERVAL, belief_with_room
+from relrl.planning.optimistic.guide import Guide
+from relrl.planning.optimistic.knowledge_settings import Bounds, knowledge_settings
+from relrl.planning.optimistic.planner import Planner
+from relrl.planning.optimistic.saved_belief import Saved, check_draws, draw_arrays, named_points, saved_draws
 from relrl.simulation.task import Task
 
 

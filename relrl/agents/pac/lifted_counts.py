@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from relrl.planning.belief import NONE, Belief, Network
-from relrl.planning.revision import enqueue
-from relrl.planning.trees import label_number, maximise
+from relrl.planning.optimistic.belief import NONE, Belief, Network
+from relrl.planning.optimistic.revision import enqueue
+from relrl.planning.optimistic.trees import label_number, maximise
 from relrl.simulation.jit import entry, inline, kernel
 
 _IMPOSSIBLE = -1

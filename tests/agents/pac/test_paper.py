@@ -289,7 +289,7 @@ def test_results_depend_on_neither_slices_nor_evaluations(name, small_maze, monk
         return relrl.train(agent, small_maze, 30, seed=1).returns.tolist()
 
     plain = run(id)
-    monkeypatch.setattr(relrl.planning.planner, "_SLICE", 7)
+    monkeypatch.setattr(relrl.planning.optimistic.planner, "_SLICE", 7)
     assert run(lambda agent: relrl.evaluate(agent, small_maze, 5)) == plain
 
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from relrl.grounding import instructions as ops
-from relrl.planning.belief import INTERVAL, NONE, PRIOR, UNINFORMED, Belief, Network, has_room
-from relrl.planning.estimates import adopt_estimate
-from relrl.planning.revision import enqueue
+from relrl.planning.optimistic.belief import INTERVAL, NONE, PRIOR, UNINFORMED, Belief, Network, has_room
+from relrl.planning.optimistic.estimates import adopt_estimate
+from relrl.planning.optimistic.revision import enqueue
+from relrl.planning.optimistic.trees import add_leaf, finish_tree
 from relrl.planning.tables import intern
-from relrl.planning.trees import add_leaf, finish_tree
 from relrl.planning.walk import FINISHED, NEW_ACTION, SAME_ACTION, advance
 from relrl.simulation.jit import inline, kernel, popcount
 from relrl.simulation.stepping import World

@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
 from relrl import limits
-from relrl.planning.mdp import STOP, Mdp, state_count, transitions
+from relrl.planning.exact.mdp import STOP, Mdp, state_count, transitions
 from relrl.simulation.jit import entry, kernel
 
 _SMALL_BLOCK = 128

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from relrl.planning.backups import back_up
-from relrl.planning.belief import NONE, Network
-from relrl.planning.estimates import bonus
+from relrl.planning.optimistic.backups import back_up
+from relrl.planning.optimistic.belief import NONE, Network
+from relrl.planning.optimistic.estimates import bonus
 from relrl.simulation.jit import index, inline, kernel
 
 _STEEP = 16

@@ -10,7 +10,7 @@ import numpy as np
 
 from relrl import arguments
 from relrl.errors import InputError, suggestion
-from relrl.planning.belief import BRANCH
+from relrl.planning.optimistic.belief import BRANCH
 from relrl.reasoning.knowledge import METHODS
 from relrl.reasoning.labelling import Point
 

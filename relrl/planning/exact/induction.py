@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from relrl import limits
-from relrl.planning.mdp import STOP, Mdp, state_count
+from relrl.planning.exact.mdp import STOP, Mdp, state_count
 from relrl.planning.tables import FIRST_CAPACITY, with_room
 from relrl.simulation.jit import entry
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from relrl.grounding import instructions as ops
-from relrl.planning.belief import NONE, Belief
+from relrl.planning.optimistic.belief import NONE, Belief
 from relrl.planning.tables import intern
 from relrl.simulation.draws import POINT
 from relrl.simulation.jit import inline, kernel

@@ -8,11 +8,11 @@ from __future__ import annotations
 import numpy as np
 
 from relrl.grounding.layout import Layout
-from relrl.planning.belief import NONE, Belief, belief_with_room
-from relrl.planning.expansion import expand
-from relrl.planning.guide import Bridge
-from relrl.planning.planner import Planner
-from relrl.planning.saved_belief import COLUMNS, Saved, draw_arrays, named_points
+from relrl.planning.optimistic.belief import NONE, Belief, belief_with_room
+from relrl.planning.optimistic.expansion import expand
+from relrl.planning.optimistic.guide import Bridge
+from relrl.planning.optimistic.planner import Planner
+from relrl.planning.optimistic.saved_belief import COLUMNS, Saved, draw_arrays, named_points
 from relrl.planning.tables import table_of, with_room
 from relrl.simulation.jit import entry
 from relrl.simulation.stepping import World

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from relrl.grounding import instructions as ops
-from relrl.planning.belief import NONE, Belief, Network, has_room
-from relrl.planning.countdown import counts_down
-from relrl.planning.expansion import expand, state_number
-from relrl.planning.guide import Bridge
-from relrl.planning.revision import enqueue, revise
+from relrl.planning.optimistic.belief import NONE, Belief, Network, has_room
+from relrl.planning.optimistic.countdown import counts_down
+from relrl.planning.optimistic.expansion import expand, state_number
+from relrl.planning.optimistic.guide import Bridge
+from relrl.planning.optimistic.revision import enqueue, revise
 from relrl.simulation import stepping
 from relrl.simulation.draws import fail
 from relrl.simulation.jit import inline, kernel

@@ -80,11 +80,11 @@ def test_lifted_counts_reach_a_new_problem_without_the_old_one(task):
 
 
 def test_a_snapshot_in_the_middle_of_planning_is_usable(task, monkeypatch):
-    monkeypatch.setattr(relrl.planning.planner, "_SLICE", 30)
+    monkeypatch.setattr(relrl.planning.optimistic.planner, "_SLICE", 30)
     agent = AGENTS["interval"]()
     planner, world = agent.planner(task), agent.planner(task).guide.truth.world
     planner.guide.ends(task.words(task.initial_state))
-    planner.run(relrl.agents.pac_loop.consider, world, 1)
+    planner.run(relrl.agents.pac.loop.consider, world, 1)
     assert planner.belief.agenda["expanding"] >= 0
     values = [sorted(x.q_values(task, task.initial_state).values()) for x in (twin(agent), agent)]
     assert values[0] == pytest.approx(values[1], rel=0.02)

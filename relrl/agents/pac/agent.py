@@ -12,19 +12,19 @@ from typing import Any, Self
 import numpy as np
 
 from relrl import arguments
-from relrl.agents import pac_loop
+from relrl.agents.pac import loop
 from relrl.agents.protocol import Agent
 from relrl.errors import Error, InputError
 from relrl.grounding import instructions as ops
 from relrl.model.atoms import Action
-from relrl.planning.belief import NONE
-from relrl.planning.countdown import counts_down, value_in_time
-from relrl.planning.guide import Guide, guide_for
-from relrl.planning.knowledge_settings import KnowledgeSettings
-from relrl.planning.planner import Planner
-from relrl.planning.potentials import Potential, PotentialTable
-from relrl.planning.regrowth import MisfitError, regrow
-from relrl.planning.saved_belief import Saved, check_belief, saved_belief
+from relrl.planning.optimistic.belief import NONE
+from relrl.planning.optimistic.countdown import counts_down, value_in_time
+from relrl.planning.optimistic.guide import Guide, guide_for
+from relrl.planning.optimistic.knowledge_settings import KnowledgeSettings
+from relrl.planning.optimistic.planner import Planner
+from relrl.planning.optimistic.potentials import Potential, PotentialTable
+from relrl.planning.optimistic.regrowth import MisfitError, regrow
+from relrl.planning.optimistic.saved_belief import Saved, check_belief, saved_belief
 from relrl.simulation.episodes import Log
 from relrl.simulation.policy import Player
 from relrl.simulation.state import State
@@ -127,7 +127,7 @@ class ModelBasedAgent(Agent):
     def learning_player(self, task: Task, epsilon: float) -> Player:
         def play(world: World, log: Log) -> None:
             # Another task's player may have learnt since the last slice, and a lifted agent then carries that over.
-            self.planner(task, learns=True).run(pac_loop.play, world, log, True, float(epsilon))
+            self.planner(task, learns=True).run(loop.play, world, log, True, float(epsilon))
 
         return Player(self.planner(task).guide.truth, play)
 
@@ -136,7 +136,7 @@ class ModelBasedAgent(Agent):
         if task.domain not in domains and not self.planner(task).belief.network.choices["visits"].any():
             raise InputError(f"the agent learnt in the domain '{domains[0]}', and knows nothing of '{task.domain}'.")
         planner = self.planner(task).scratch_copy()
-        return Player(planner.guide.truth, lambda world, log: planner.run(pac_loop.play, world, log, False, 0.0))
+        return Player(planner.guide.truth, lambda world, log: planner.run(loop.play, world, log, False, 0.0))
 
     def q_values(self, task: Task, state: State, step: int = 0) -> dict[Action, float]:
         """`step` counts from 0, and matters only within a horizon."""
@@ -160,7 +160,7 @@ class ModelBasedAgent(Agent):
         successor = planner.guide.knowledge.words(next_state).copy()
         truth.route(planner.guide.knowledge.words(state), action)
         if (place := _choices(planner, _consider(planner, state, 1)).get(action)) is not None:
-            pac_loop.observe(planner.belief, place, reward, successor, planner.guide.ends(successor))
+            loop.observe(planner.belief, place, reward, successor, planner.guide.ends(successor))
 
 
 def _plain(value: Any) -> Any:
@@ -182,7 +182,7 @@ def _consider(planner: Planner, state: State, left: int) -> int:
     world = guide.truth.world
     world.machine.words[ops.RANDOM] = planner.belief.agenda["epoch"][0]
     while best == NONE:
-        best = planner.run(pac_loop.consider, world, left)
+        best = planner.run(loop.consider, world, left)
     return best
 
 

@@ -5,8 +5,8 @@ The discounted planner still runs beside it. It breaks the ties, and takes over 
 
 from typing import Any
 
-from relrl.planning.belief import INTERVAL, NONE, UNINFORMED, Belief
-from relrl.planning.trees import maximise
+from relrl.planning.optimistic.belief import INTERVAL, NONE, UNINFORMED, Belief
+from relrl.planning.optimistic.trees import maximise
 from relrl.simulation.jit import entry, inline, kernel
 
 _MOST_ENTRIES = 10_000

@@ -15,8 +15,8 @@ import numpy as np
 from relrl.errors import Error
 from relrl.grounding import instructions as ops
 from relrl.grounding.headroom import building_graphs
+from relrl.planning.optimistic.value_range import reward_range
 from relrl.planning.possible_steps import PossibleSteps, possible_steps
-from relrl.planning.value_range import reward_range
 from relrl.reasoning.digests import value_digest
 from relrl.reasoning.goal_atoms import goal_atoms
 from relrl.reasoning.knowledge import hidden_predicates, knowledge_reach

@@ -8,7 +8,7 @@ import numpy as np
 
 from relrl import limits
 from relrl.grounding import instructions as ops
-from relrl.planning.mdp import Mdp
+from relrl.planning.exact.mdp import Mdp
 from relrl.planning.tables import FIRST_CAPACITY, Table, check_states, intern, new_table, table_with_room, with_room
 from relrl.planning.walk import FINISHED, NEW_ACTION, advance, new_walk
 from relrl.simulation.jit import entry, inline

@@ -1,0 +1,1 @@
+"""The model-based agents: Rmax, MBIE-EB, BEB, GO and lifted Rmax."""
