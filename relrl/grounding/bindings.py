@@ -12,6 +12,7 @@ from relrl.model.expressions import FALSE, Atom, Conditional, Constant, Operatio
 from relrl.model.traversal import Node
 
 Binding = dict[str, str]
+_COUNTLESS = 10**300
 
 
 def plain_arguments(atom: Atom) -> tuple[str, ...] | None:
@@ -69,7 +70,7 @@ class Bindings:
         self._names = self._joined + others
         self._domains = [layout.model.types[types[name]] for name in others]
         self._count = layout.count([types[name] for name in others])
-        self.expected = self._count * share * layout.count([types[name] for name in self._joined])
+        self.expected = share * min(layout.count(list(types.values())), _COUNTLESS)
         """How many bindings a call yields, on average."""
 
     def _index(

@@ -10,7 +10,7 @@ from relrl.grounding.terms import STATEMENTS, Term, below
 
 EAGER_BUDGET = 8
 """A mispredicted jump costs as much as this many instructions, so shorter branches are both computed."""
-_EAGER = {"bit", "not", "and", "or", "<", "==", "sum", "*", "if"}
+_EAGER = {"bit", "not", "and", "or", "<", "==", "sum", "*", "if", "once"}
 
 
 def shared_terms(statements: Collection[Term]) -> set[Term]:

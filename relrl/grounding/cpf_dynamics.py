@@ -1,7 +1,4 @@
-"""The dynamics of a task whose cpfs read action fluents.
-
-A listed action runs the no-op's statements, but for those that mention it, which are folded anew with it known.
-"""
+"""The dynamics of a task whose cpfs read action fluents."""
 
 from __future__ import annotations
 
@@ -14,20 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from relrl.grounding.action_fluents import ActionFluent, action_fluents
-from relrl.grounding.chances import chance, single_draw
+from relrl.grounding.chances import single_draw
 from relrl.grounding.faults import Fault
 from relrl.grounding.instantiation import Instantiator
 from relrl.grounding.instructions import CAUTION, REWARD, SCRIPTED
-from relrl.grounding.joint_actions import Edge, joint_actions
+from relrl.grounding.joint_actions import joint_actions
 from relrl.grounding.loops import LoopInstantiator
-from relrl.grounding.options import Option
 from relrl.grounding.terms import Term, Terms, below
-from relrl.grounding.usefulness import differs, factored
 from relrl.model.atoms import Action, GroundAtom
 from relrl.model.declarations import Kind
-
-_SPECIALISATION_BUDGET = 3_000_000
-"""Operands that may be folded anew, over all actions. Past it, actions share one program that reads them."""
 
 Settings = Mapping[ActionFluent, float]
 
@@ -52,6 +44,8 @@ class CpfDynamics:
         self.preconditions = [(instantiator.formula("a precondition", x), x) for x in model.preconditions]
         self.constraints = list(dict.fromkeys(part for term, _ in self.preconditions for part in term.conjuncts()))
         self.fluents = action_fluents(instantiator, self.constraints)
+        self._by_atom = {fluent.atom: fluent for fluent in self.fluents}
+        self.default_words = self._layout.initial_words(self._layout.action)
         most = len(self.fluents) if model.concurrency is None else model.concurrency
         self._defaults = {fluent.leaf: terms.constant(fluent.default) for fluent in self.fluents}
         self._barred = _barred(self.constraints, self._defaults)
@@ -68,7 +62,7 @@ class CpfDynamics:
         self._loops = LoopInstantiator(self._layout, terms, instantiator.faults).step() if looped else None
         self._scatter = self._random_bits() if self.joint.scattered else terms.nothing
         self._under_noop: dict[Term, Term] = {}
-        self._under: dict[tuple[Term, tuple[tuple[ActionFluent, float], ...]], Term] = {}
+        self._under: dict[tuple[tuple[ActionFluent, float], ...], dict[Term, Term]] = defaultdict(dict)
         self._statements: dict[tuple[Term, Term], Term] = {}
 
     def _legal(self, term: Term) -> Term:
@@ -128,16 +122,21 @@ class CpfDynamics:
     def general_step(self) -> Term:
         """One step, for whatever action stands in the frame."""
         updates = [*self.updates, self._reward_update(self.reward)]
-        return self._loops or self._terms.do([self._statement(update, update.value) for update in updates])
+        return self._loops or self._terms.do([self.statement(update, update.value) for update in updates])
+
+    @cached_property
+    def parts(self) -> list[Update]:
+        """The updates, and the reward in summands."""
+        return [*self.updates, *map(self._reward_update, _summands(self._terms, self.reward))]
 
     def sparse_step(self) -> Term:
         """Like `general_step`, but cpfs that read the same action fluents skip to their no-op form if none is set."""
         terms, step = self._terms, [self._loops] if self._loops else []
         groups: dict[frozenset[Term], list[Update]] = defaultdict(list)
-        for update in [*self.updates, *map(self._reward_update, _summands(terms, self.reward))]:
+        for update in self.parts:
             # What reads the next state has to wait for all that comes before it.
-            if any(term.op in ("bit", "word") and not term.settled for term in below([update.value])):
-                step += [*map(self._skippable, groups.values()), self._statement(update, update.value)]
+            if _reads_next_state(update.value):
+                step += [*map(self._skippable, groups.values()), self.statement(update, update.value)]
                 groups.clear()
             else:
                 groups[update.value.actions].append(update)
@@ -146,82 +145,33 @@ class CpfDynamics:
     def _skippable(self, updates: Sequence[Update]) -> Term:
         terms, leaves = self._terms, sorted(updates[0].value.actions, key=lambda leaf: leaf.data)
         idle = terms.all([terms.equal(leaf, self._defaults[leaf]) for leaf in leaves])
-        resting = terms.do([self._statement(update, self.under_noop(update.value)) for update in updates])
-        return terms.branch(terms.negate(idle), terms.do([self._statement(x, x.value) for x in updates]), resting)
+        resting = terms.do([self.statement(update, self.under_noop(update.value)) for update in updates])
+        return terms.branch(terms.negate(idle), terms.do([self.statement(x, x.value) for x in updates]), resting)
 
     def action(self, settings: Settings) -> Action:
         decode = self._layout.decode
         return Action(tuple(sorted((x.atom, decode(x.atom.name, value)) for x, value in settings.items())))
 
-    def options(self, useful_only: bool) -> list[Option]:
-        """Every joint action, the no-op first. With `useful_only`, each is barred where the no-op is as good."""
-        terms, place = self._terms, {fluent: n for n, fluent in enumerate(self.fluents)}
-        listed = [(_settings(path), self._guard(path)) for path in self.joint.paths()]
-        listed.sort(key=lambda entry: (len(entry[0]), sorted((place[x], value) for x, value in entry[0].items())))
-        updates = [*self.updates, *map(self._reward_update, _summands(terms, self.reward))]
-        if self._loops or not self._is_affordable(updates, len(listed)):
-            return [Option(self.action(chosen), guard, None) for chosen, guard in listed]
-        readers: dict[Term, list[int]] = defaultdict(list)
-        for number, update in enumerate(updates):
-            for leaf in update.value.actions:
-                readers[leaf].append(number)
-        idle = [self.under_noop(update.value) for update in updates]
-        resting = {
-            n: self._statement(update, idle[n]) for n, update in enumerate(updates) if idle[n] is not update.resting
-        }
-        noop_allowed = listed[0][1] if listed and not listed[0][0] else terms.false
-        options = []
-        for chosen, guard in listed:
-            touched = sorted({number for fluent in chosen for number in readers[fluent.leaf]})
-            values = {number: self.under_action(updates[number].value, chosen) for number in touched}
-            statements = resting | {number: self._statement(updates[number], value) for number, value in values.items()}
-            if useful_only and chosen:
-                gain = self._improves(
-                    [(updates[n], value, idle[n]) for n, value in values.items() if value is not idle[n]]
-                )
-                guard = factored(terms, terms.all([guard, terms.any([terms.negate(noop_allowed), gain])]))
-            if guard is not terms.false:
-                options.append(Option(self.action(chosen), guard, [statements[n] for n in sorted(statements)]))
-        return options
+    def action_in(self, words: np.ndarray) -> Action:
+        """The action whose words these are."""
+        region = self._layout.action
+        moved = (self._by_atom[atom] for atom in region.differences(words, self.default_words))
+        return self.action({fluent: region.read(words, fluent.atom) for fluent in moved})
 
     def under_noop(self, term: Term) -> Term:
         return self._terms.substitute(term, lambda x: self._defaults.get(x) if x.actions else x, self._under_noop)
 
     def under_action(self, term: Term, settings: Settings) -> Term:
         read = tuple((fluent, value) for fluent, value in settings.items() if fluent.leaf in term.actions)
-        if (term, read) not in self._under:
-            values = {fluent.leaf: self._terms.constant(value) for fluent, value in read}
-            self._under[term, read] = self._terms.substitute(
-                term, lambda x: self.under_noop(x) if x.actions.isdisjoint(values) else values.get(x), {}
-            )
-        return self._under[term, read]
-
-    def _guard(self, path: Sequence[Edge]) -> Term:
-        others = [self.under_action(constraint, _settings(path)) for constraint in self.joint.unenforced]
-        return self._terms.all([*(edge.guard for edge in path), *others])
-
-    def _is_affordable(self, updates: Sequence[Update], actions: int) -> bool:
-        operands = sum(len(term.args) * len(term.actions) for term in below(update.value for update in updates))
-        return (
-            operands * max(1, actions / max(1, len(self.fluents))) + actions * len(updates) / 8 < _SPECIALISATION_BUDGET
+        values = {fluent.leaf: self._terms.constant(value) for fluent, value in read}
+        return self._terms.substitute(
+            term, lambda x: self.under_noop(x) if x.actions.isdisjoint(values) else values.get(x), self._under[read]
         )
-
-    def _improves(self, changes: Iterable[tuple[Update, Term, Term]]) -> Term:
-        """False only where these values of the updates are no better than their values under the no-op."""
-        terms, moves, gains = self._terms, [], []
-        for update, value, idle in changes:
-            if update.target is terms.word(REWARD) and value.settled and idle.settled:
-                gains += [(1.0, value), (-1.0, idle)]
-            elif update.target.op == "bit":
-                moves.append(differs(terms, chance(terms, value), chance(terms, idle)))
-            else:
-                moves.append(differs(terms, value, idle))
-        return terms.any([*moves, terms.less(terms.false, terms.sum(gains))])
 
     def _reward_update(self, amount: Term) -> Update:
         return Update(self._terms.word(REWARD), amount, self._terms.false)
 
-    def _statement(self, update: Update, value: Term) -> Term:
+    def statement(self, update: Update, value: Term) -> Term:
         terms, target = self._terms, update.target
         if value is update.resting:
             return terms.nothing
@@ -242,8 +192,8 @@ def _barred(constraints: Iterable[Term], defaults: Mapping[Term, Term]) -> dict[
     return {leaf: defaults[leaf] for x in literals for leaf in x.actions if defaults[leaf].data == x.literal[1]}
 
 
-def _settings(path: Iterable[Edge]) -> Settings:
-    return {edge.fluent: edge.value for edge in path if edge.fluent and edge.value is not None}
+def _reads_next_state(term: Term) -> bool:
+    return any(part.op in ("bit", "word") for part in below([term], unsettled_only=True))
 
 
 def _summands(terms: Terms, reward: Term) -> list[Term]:
@@ -251,7 +201,9 @@ def _summands(terms: Terms, reward: Term) -> list[Term]:
     fixed, moving, stack = [], [], [(1.0, reward)]
     while stack:
         weight, term = stack.pop()
-        if term.op == "sum":
+        if term.op == "once" and term.settled:
+            stack.append((weight, term.args[0]))
+        elif term.op == "sum":
             fixed.append((weight, terms.constant(term.data[0])))
             stack += [(weight * inner, arg) for inner, arg in zip(term.data[1], term.args, strict=True)][::-1]
         elif term.actions:

@@ -10,6 +10,7 @@ import numpy as np
 from relrl import limits
 from relrl.errors import InputError, PreconditionError
 from relrl.grounding.cpf_dynamics import CpfDynamics
+from relrl.grounding.cpf_options import cpf_options
 from relrl.grounding.faults import Fault, Faults
 from relrl.grounding.instantiation import Instantiator
 from relrl.grounding.instructions import ENDING, REWARD
@@ -83,7 +84,7 @@ class GroundTask:
         self.require_finite_actions()
         if not self.has_short_list:
             limits.LISTED_ACTIONS.check(self.cpfs.joint.path_counts()[1], "Listing the task's actions")
-        return self.cpfs.options(useful_only)
+        return cpf_options(self.cpfs, self.terms, useful_only)
 
     def require_finite_actions(self) -> None:
         if self.cpfs and self.cpfs.joint.scattered:
@@ -94,14 +95,11 @@ class GroundTask:
             raise InputError(f"the actions cannot be listed, because '{declared.name}' {cause}.", declared.position)
 
     def action_words(self, action: Action) -> np.ndarray:
-        words = self._default_action.copy()
+        assert self.cpfs
+        words = self.cpfs.default_words.copy()
         for atom, value in action.settings:
             self.layout.action.write(words, atom, self.layout.encode(value))
         return words
-
-    @cached_property
-    def _default_action(self) -> np.ndarray:
-        return self.layout.initial_words(self.layout.action)
 
     def check_concurrency(self, action: Action) -> None:
         count, most = sum(atom.name not in self.model.selectors for atom, _ in action.settings), self.model.concurrency

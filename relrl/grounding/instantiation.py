@@ -5,39 +5,25 @@ Each lifted node is turned once into a function from a binding to a term, so tha
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
-from functools import cached_property, partial
-from operator import call, itemgetter
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
-import numpy as np
-
-from relrl.errors import InputError, Position
+from relrl.errors import Position
+from relrl.grounding import matrices
 from relrl.grounding.bindings import Binding, Bindings, plain_arguments, required_atoms
 from relrl.grounding.budget import Budget
 from relrl.grounding.faults import Fault, Faults
 from relrl.grounding.instructions import REWARD
 from relrl.grounding.layout import Layout, Region
-from relrl.grounding.picks import checked_pick
+from relrl.grounding.operations import Maker, Operations
 from relrl.grounding.terms import Term, Terms
 from relrl.model import effects, expressions
 from relrl.model.atoms import GroundAtom
 from relrl.model.declarations import Formula, Kind
-from relrl.model.distributions import DISTRIBUTIONS
 from relrl.model.expressions import Atom, Constant, Draw, Parameter, Pick, Variable
-from relrl.model.operators import LARGEST_EXACT, OPERATORS
-from relrl.model.traversal import Node, descendants, free_variables
-
-Maker = Callable[[Any], Term]
-"""Takes a binding: variables to object names, or, within a built-in formula, to terms."""
-
-_MATRIX_FUNCTIONS: dict[str, Callable[[np.ndarray], Any]] = {
-    "cholesky": np.linalg.cholesky,
-    "inverse": np.linalg.inv,
-    "pinverse": np.linalg.pinv,
-    "det": np.linalg.det,
-}
+from relrl.model.traversal import Node, descendants, free_variables, is_random
 
 
 class Instantiator:
@@ -46,7 +32,7 @@ class Instantiator:
     def __init__(self, layout: Layout, terms: Terms, faults: Faults, after: bool = False) -> None:
         self.layout, self.model, self.terms, self.faults = layout, layout.model, terms, faults
         self._after = after
-        self._serials = itertools.count()
+        self.operations = Operations(terms, self.maker, self._fail)
         self.budget = Budget(terms)
         self._values: dict[tuple[str, bool], dict[tuple[str, ...], Term]] = {}
         self._changes: dict[tuple[tuple[str, Node], ...], dict[tuple[str, ...], Term]] = {}
@@ -97,21 +83,21 @@ class Instantiator:
             case Atom():
                 return self._atom(node, node.primed)
             case expressions.Operation(operator, operands):
-                make = self._operation(operator, [self.maker(operand) for operand in operands])
+                make = self.operations.operation(operator, [self.maker(operand) for operand in operands])
                 return self._remembered(node, make) if _is_fixed_test(node) else make
             case expressions.Conditional(condition, then, otherwise):
-                return self._conditional(self.maker(condition), self.maker(then), self.maker(otherwise))
+                return self.operations.conditional(self.maker(condition), self.maker(then), self.maker(otherwise))
             case expressions.Switch(subject, objects, branches):
                 test, cases = self.maker(subject), dict(zip(objects, map(self.maker, branches), strict=True))
                 return lambda binding: self._select(test(binding), objects, lambda name: cases[name](binding))
             case expressions.Aggregation():
-                return self._remembered(node, self._aggregation(node))
+                return self._remembered(node, self._aggregation(node), terms.once)
             case expressions.Matrix():
                 return self._matrix(node)
             case Draw():
-                return self._draw(node)
+                return self.operations.draw(node)
             case Pick():
-                return self._pick(node)
+                return self.operations.pick(node)
         return self._effect(node)
 
     def _effect(self, effect: effects.Effect) -> Maker:
@@ -128,7 +114,7 @@ class Instantiator:
                 makers = [self.maker(part) for part in parts]
                 return self._shared(effect, lambda binding: terms.do([make(binding) for make in makers]))
             case effects.When(condition, body):
-                return self._conditional(self.maker(condition), self.maker(body), lambda _: terms.nothing)
+                return self.operations.conditional(self.maker(condition), self.maker(body), lambda _: terms.nothing)
             case effects.ForEach(parameters, body):
                 each, make = self._bindings(parameters, body, required_atoms(body)), self.maker(body)
                 return self._remembered(effect, lambda binding: terms.do([make(inner) for inner in each(binding)]))
@@ -180,115 +166,16 @@ class Instantiator:
         first, last = min(options), max(options)
         return self.terms.select(subject, first, [options.get(n, options[first]) for n in range(first, last + 1)])
 
-    def _conditional(self, test: Maker, then: Maker, otherwise: Maker) -> Maker:
-        def make(binding: Binding) -> Term:
-            condition = test(binding)
-            if condition.op == "constant":
-                return then(binding) if condition.data else otherwise(binding)
-            return self.terms.branch(condition, then(binding), otherwise(binding))
-
-        return make
-
-    def _operation(self, name: str, makers: Sequence[Maker], checked: bool = True) -> Maker:
-        operator, terms = OPERATORS[name], self.terms
-        if operator.arity is None:
-            return lambda binding: self._join(name, map(call, makers, itertools.repeat(binding)))
-        if operator.defined and checked:
-            slots = _placeholders(len(makers))
-            if operator.exact:
-                is_exact = expressions.apply("<=", expressions.apply("abs", slots[0]), LARGEST_EXACT)
-                problem = f"{name} of {{}}, and integers are exact only up to 2^53"
-                makers = [self._guarded(makers[:1], is_exact, slots[0], problem), *makers[1:]]
-            return self._guarded(makers, operator.defined(*slots), expressions.Operation(name, slots), operator.fault)
-        relations: dict[str, Callable[..., Term]] = {
-            "not": terms.negate,
-            "neg": lambda x: terms.sum([(-1.0, x)]),
-            "==": terms.equal,
-            "!=": lambda x, y: terms.negate(terms.equal(x, y)),
-            "<": terms.less,
-            ">": lambda x, y: terms.less(y, x),
-            "<=": lambda x, y: terms.negate(terms.less(y, x)),
-            ">=": lambda x, y: terms.negate(terms.less(x, y)),
-        }
-        build = relations.get(name) or partial(terms.function, name)
-        if len(makers) == 1:
-            return lambda binding: build(makers[0](binding))
-        return lambda binding: build(*[make(binding) for make in makers])
-
-    def _join(self, operator: str, operands: Iterable[Term]) -> Term:
-        terms = self.terms
-        match operator:
-            case "and":
-                return terms.all(operands)
-            case "or":
-                return terms.any(operands)
-            case "+":
-                return terms.sum([(1.0, operand) for operand in operands])
-            case "*":
-                return terms.product(operands)
-        level = list(operands) or [self._fail(f"{operator} over no objects")]
-        while len(level) > 1:
-            level = [
-                terms.function(operator, *level[n : n + 2]) if n + 1 < len(level) else level[n]
-                for n in range(0, len(level), 2)
-            ]
-        return level[0]
-
-    def _guarded(self, makers: Sequence[Maker], valid: Node, formula: Node, problem: str) -> Maker:
-        """A built-in formula over its operands, which fails where they are not valid."""
-        test, compute = self._built_in(valid), self._built_in(formula)
-
-        def make(binding: Binding) -> Term:
-            operands = {f"?{n}": self.terms.once(make(binding)) for n, make in enumerate(makers)}
-            if (allowed := test(operands)) is self.terms.true:
-                return compute(operands)
-            return self.terms.branch(allowed, compute(operands), self._fail(problem, operands[f"?{len(makers) - 1}"]))
-
-        return make
-
-    def _built_in(self, node: Node) -> Maker:
-        """Like `maker`, for formulas whose guard has already checked everything and whose draws are primitive."""
-        match node:
-            case expressions.Operation(operator, operands):
-                return self._operation(operator, [self._built_in(x) for x in operands], checked=False)
-            case expressions.Conditional(condition, then, otherwise):
-                return self._conditional(*map(self._built_in, (condition, then, otherwise)))
-            case Draw("flip", (probability,)):
-                chance = self._built_in(probability)
-                return lambda binding: self.terms.flip(chance(binding), next(self._serials))
-            case Draw(sampler, arguments):
-                makers = [self._built_in(x) for x in arguments]
-                return lambda b: self.terms.sample(sampler, [make(b) for make in makers], next(self._serials))
-        return self.maker(node)
-
-    def _draw(self, draw: Draw) -> Maker:
-        if draw.distribution == "branch":
-            return self._built_in(draw)
-        distribution, slots = DISTRIBUTIONS[draw.distribution], _placeholders(len(draw.arguments))
-        problem = f"{draw.distribution} needs {distribution.needs}" + (", but got {}" if len(slots) == 1 else "")
-        makers = [self.maker(argument) for argument in draw.arguments]
-        return self._guarded(makers, distribution.valid(*slots), distribution.formula(*slots), problem)
-
-    def _pick(self, pick: Pick) -> Maker:
-        makers, options = [self.maker(x) for x in pick.weights], [self._term(name) for name in pick.objects]
-
-        def make(binding: Binding) -> Term:
-            weights = [self.terms.once(make(binding)) for make in makers]
-            index = checked_pick(self.terms, weights, pick.normalised, next(self._serials), self._fail)
-            return self.terms.select(index, 0, options)
-
-        return make
-
     def _aggregation(self, node: expressions.Aggregation) -> Maker:
         body, operator = self.maker(node.body), node.operator
         each = self.quantified(node)
         if not operator.startswith("arg"):
-            return lambda binding: self._join(operator, (body(inner) for inner in each(binding)))
+            return lambda binding: self.operations.join(operator, (body(inner) for inner in each(binding)))
         terms, variable = self.terms, node.parameters[0].name
 
         def best(binding: Binding) -> Term:
             values = {inner[variable]: terms.once(body(inner)) for inner in each(binding)}
-            extreme = self._join(operator.removeprefix("arg"), values.values())
+            extreme = self.operations.join(operator.removeprefix("arg"), values.values())
             result = self._fail(f"{operator} over no numbers")
             for name, value in reversed(values.items()):
                 result = terms.branch(terms.equal(value, extreme), self._term(name), result)
@@ -302,12 +189,7 @@ class Instantiator:
         def solve(binding: Binding) -> Any:
             self.budget.charge(len(rows) * len(columns))
             cells = [[entry({**binding, node.row.name: r, node.column.name: c}) for c in columns] for r in rows]
-            if any(cell.op != "constant" for row in cells for cell in row):
-                raise InputError(f"{node.operator} is supported only on a matrix of non-fluents.", self.budget.place[2])
-            try:
-                return _MATRIX_FUNCTIONS[node.operator](np.array([[cell.data for cell in row] for row in cells]))
-            except np.linalg.LinAlgError as error:
-                raise InputError(f"{node.operator} fails on this matrix: {error}.", self.budget.place[2]) from None
+            return matrices.solved(node.operator, cells, self.budget.place[2])
 
         solved = self._remembered(expressions.Aggregation("+", (node.row, node.column), node.body), solve)
         if node.operator == "det":
@@ -316,17 +198,22 @@ class Instantiator:
             solved(b)[rows.index(b[node.row.name]), columns.index(b[node.column.name])]
         )
 
-    def _remembered(self, node: Node, make: Callable[[Binding], Any]) -> Callable[[Binding], Any]:
-        """`make`, run once for each binding of the node's free variables, unless each run must draw afresh."""
-        if any(isinstance(part, Draw | Pick) for part in descendants(node)):
+    def _remembered(self, node: Node, make: Callable[[Binding], Any], reused: Maker | None = None) -> Any:
+        """`make`, run once for each binding of the node's free variables, unless each run must draw afresh.
+
+        Later calls get what `reused` makes of the first result.
+        """
+        if is_random(node):
             return make
-        names, results = sorted(free_variables(node)), {}
+        names, results = sorted(free_variables(node)), dict[tuple[Any, ...], Any]()
 
         def recall(binding: Binding) -> Any:
             key = tuple(map(binding.get, names)) if names else ()
-            if key not in results:
-                results[key] = make(binding)
-            return results[key]
+            if key in results:
+                return results[key]
+            result = make(binding)
+            results[key] = reused(result) if reused else result
+            return result
 
         return recall
 
@@ -379,7 +266,3 @@ def _getter(names: Sequence[str], variables: Set[str]) -> Callable[[Binding], tu
     if len(names) > 1 and variables >= set(names):
         return itemgetter(*names)
     return lambda binding: tuple(map(binding.get, names, names))
-
-
-def _placeholders(count: int) -> tuple[Variable, ...]:
-    return tuple(Variable(f"?{n}") for n in range(count))

@@ -49,6 +49,12 @@ class Region:
             return int(words[bit >> 6]) >> (bit & 63) & 1
         return float(words.view(np.float64)[self.words[atom]])
 
+    def differences(self, one: np.ndarray, other: np.ndarray) -> list[GroundAtom]:
+        """The atoms whose values differ between two copies of this region's words."""
+        bits = np.unpackbits((one ^ other)[: self.bit_words].view(np.uint8), bitorder="little")
+        numbers = one.view(np.float64)[self.bit_words :] != other.view(np.float64)[self.bit_words :]
+        return [*itertools.compress(self.words, numbers), *(self.booleans[bit] for bit in bits.nonzero()[0])]
+
     def write(self, words: np.ndarray, atom: GroundAtom, number: float) -> None:
         if (bit := self.bits.get(atom)) is not None:
             mask = bit_mask(bit)

@@ -47,6 +47,9 @@ class Listing:
         self._code.append(instruction := [op, a, b, c, mask, want])
         return instruction
 
+    def add(self, target: int, source: int, weight: float = 1.0) -> None:
+        self.emit(ops.MULTIPLY_ADD, target, source, self.constant(weight), target)
+
     def land(self, jumps: Jumps, address: int | None = None) -> None:
         """Points jumps at an address; by default, that of the next instruction."""
         for jump in jumps:

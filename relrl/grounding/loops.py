@@ -2,37 +2,64 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 from relrl import limits
 from relrl.grounding.faults import Faults
-from relrl.grounding.instantiation import Instantiator, Maker
+from relrl.grounding.instantiation import Instantiator
 from relrl.grounding.instructions import REWARD, SCRIPTED
 from relrl.grounding.layout import Layout
+from relrl.grounding.operations import Maker
 from relrl.grounding.terms import Term, Terms
 from relrl.model.atoms import GroundAtom
 from relrl.model.declarations import Cpf, Fluent, Kind
 from relrl.model.expressions import Aggregation, Atom, Matrix, Parameter
-from relrl.model.traversal import Node, children, descendants
+from relrl.model.traversal import Node, children, descendants, free_variables, is_random
 
 _LARGEST_WRITTEN_OUT = 150_000
 """Bindings. Writing out more would take over some seconds."""
 
 
 def needs_loops(instantiator: Instantiator) -> bool:
-    model, layout = instantiator.model, instantiator.layout
-
-    def bindings(node: Node) -> float:
-        inside = sum(map(bindings, children(node)))
-        return instantiator.quantified(node).expected * (1 + inside) if isinstance(node, Aggregation) else inside
-
-    roots = [(layout.count(model.fluents[x.fluent].types), x.expression) for x in model.cpfs.values()]
-    roots += [(1, model.reward.expression)] if model.reward else []
-    if model.schemas is not None or any(isinstance(node, Matrix) for _, root in roots for node in descendants(root)):
+    """Whether the cpfs and the reward have too many bindings to write out. It refuses what loops cannot run either."""
+    model = instantiator.model
+    roots = [(Aggregation("+", cpf.parameters, cpf.expression), cpf.position) for cpf in model.cpfs.values()]
+    roots += [(Aggregation("+", (), model.reward.expression), model.reward.position)] if model.reward else []
+    if model.schemas is not None or any(isinstance(node, Matrix) for root, _ in roots for node in descendants(root)):
         return False
-    return sum(atoms * (1 + bindings(root)) for atoms, root in roots) > _LARGEST_WRITTEN_OUT
+    written_out, rounds = 0.0, 0
+    for root, _ in roots:
+        atoms = instantiator.layout.count([parameter.type for parameter in root.parameters])
+        written_out += atoms + _written_out(instantiator, root.body, atoms, _types(root.parameters))
+    if written_out <= _LARGEST_WRITTEN_OUT:
+        return False
+    for root, position in roots:
+        rounds += _rounds(instantiator.layout, root)
+        limits.LOOP_ROUNDS.check(rounds, "One step", position)
+    return True
+
+
+def _written_out(instantiator: Instantiator, node: Node, runs: float, types: Mapping[str, str]) -> float:
+    """The bindings in so many copies of a node. A quantifier that does not draw is shared where it can be."""
+    if not isinstance(node, Aggregation):
+        return sum(_written_out(instantiator, child, runs, types) for child in children(node))
+    if not is_random(node):
+        runs = min(runs, instantiator.layout.count([types[name] for name in free_variables(node)]))
+    runs *= instantiator.quantified(node).expected
+    return runs + _written_out(instantiator, node.body, runs, {**types, **_types(node.parameters)})
+
+
+def _rounds(layout: Layout, node: Node) -> int:
+    inside = sum(_rounds(layout, child) for child in children(node))
+    if isinstance(node, Aggregation):
+        return layout.count([parameter.type for parameter in node.parameters]) * (1 + inside)
+    return inside
+
+
+def _types(parameters: Sequence[Parameter]) -> dict[str, str]:
+    return {parameter.name: parameter.type for parameter in parameters}
 
 
 class LoopInstantiator(Instantiator):
@@ -79,7 +106,7 @@ class LoopInstantiator(Instantiator):
 
         def make(binding: dict[str, Term]) -> Term:
             if not objects:
-                return self.terms.nothing if operator == "do" else self._join(operator, [])
+                return self.terms.nothing if operator == "do" else self.operations.join(operator, [])
             counter = self.terms.word(self.layout.reserve(np.zeros(1)), 0, len(objects) - 1)
             value = self.terms.select(counter, 0, [self._term(name) for name in objects])
             return self.terms.loop(operator, counter, len(objects), inner({**binding, parameters[0].name: value}))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from relrl.grounding.gate import build_gate, common_parts
 from relrl.grounding.ground_task import GroundTask
 from relrl.grounding.hops import hops
 from relrl.grounding.options import Option
+from relrl.grounding.program_size import size
 from relrl.grounding.terms import Term
 
 _NO_WORDS = np.zeros(0, np.int64)
@@ -24,43 +24,6 @@ _SPARSE = 6
 """Joint actions are sparse if they set at most one fluent in this many."""
 _MOST_REPEATED = 1_000
 """Up to this many statements in all, each route has its own copy of them, so that they can share tables."""
-
-
-class Size(NamedTuple):
-    """In instructions: about how many one step runs, and how many there are with each distinct route written out."""
-
-    step: float
-    total: int
-
-
-def size(program: ops.Program) -> Size:
-    code = program.code
-    passes = _passes(code.instructions)
-
-    def by_route(weights: np.ndarray) -> np.ndarray:
-        before = np.concatenate([[0], np.cumsum(weights)])
-        return np.diff(np.concatenate([[0], np.cumsum(np.diff(before[code.spans]))])[code.routes])
-
-    runs, lengths = by_route(passes), by_route(np.ones_like(passes))
-    distinct = {
-        code.spans[x:y].tobytes(): n for (x, y), n in zip(itertools.pairwise(code.routes), lengths, strict=True)
-    }
-    actions, subroutines = runs[ops.FIRST_ACTION :][: max(1, program.action_count)], passes[code.spans.max(initial=0) :]
-    step = actions.sum() / max(1, len(actions)) + runs[ops.GUARDS] + subroutines.sum() / max(2, len(distinct) / 4)
-    return Size(step, int(sum(distinct.values())) + len(subroutines))
-
-
-def _passes(instructions: np.ndarray) -> np.ndarray:
-    """About how often each instruction runs when its statement does, if every test can go either way."""
-    passes, flow, arriving = np.ones(len(instructions)), 1.0, dict[int, float]()
-    for address, (op, target) in enumerate(instructions[["op", "c"]].tolist()):
-        passes[address] = flow = flow + arriving.pop(address, 0.0)
-        if ops.JUMP_IF_MATCH <= op <= ops.JUMP and target > address:
-            leaving = flow if op == ops.JUMP else flow / 2
-            flow, arriving[target] = flow - leaving, arriving.get(target, 0.0) + leaving
-    for last in np.flatnonzero(instructions["op"] == ops.REPEAT):
-        passes[instructions["c"][last] : last + 1] *= instructions["b"][last]
-    return passes
 
 
 class _Routes:

@@ -11,14 +11,16 @@ import numpy as np
 
 from relrl.grounding.axes import Axis, bit_by_bit, coordinates, entries, in_order
 from relrl.grounding.literals import split_literals
-from relrl.grounding.terms import ELEMENTWISE, Term
+from relrl.grounding.numerics import ELEMENTWISE
+from relrl.grounding.terms import Term
 
 _LARGEST_TABLE = 2048
 _LARGEST_BY_BITS = 256
 """Up to this many entries, a table reads its bits one by one, and may serve several terms."""
 _OPEN_GROUPS = 8
 _WIDEST_RECOUNTED = 24
-_TABULAR = {"constant", "bit", "word", "not", "and", "or", "<", "==", "sum", "*", "function", "if", "fail"}
+_TRUTHS = {True: np.array([0.0, 1.0]), False: np.array([1.0, 0.0])}
+_TABULAR = {"constant", "bit", "word", "not", "and", "or", "<", "==", "sum", "*", "function", "if", "fail", "once"}
 
 
 class Table(NamedTuple):
@@ -27,7 +29,7 @@ class Table(NamedTuple):
 
     @property
     def can_fail(self) -> bool:
-        return bool(np.isnan(self.values).any())
+        return math.isnan(self.values.max())
 
 
 class Tabulator:
@@ -41,6 +43,8 @@ class Tabulator:
         """None if the term reads a number, draws, or needs too large a table. An entry is NaN where it fails."""
         if not (axes := self._axes(term)):
             return None
+        if term.is_literal:
+            return Table(tuple(axes), _TRUTHS[term.literal[1]])
         fine = bit_by_bit(axes) if len(axes) > 1 else axes
         ordered = in_order(fine if entries(fine) <= max(_LARGEST_BY_BITS, 2 * entries(axes)) else axes)
         with np.errstate(all="ignore"):
@@ -55,7 +59,7 @@ class Tabulator:
     def sums(self, weighted: Sequence[tuple[Any, Term]]) -> list[tuple[Table, list[int]]]:
         """Tables that each give the weighted sum of some terms that read the same few bits, with their places."""
         found = []
-        for axes, places in self._groups([term for _, term in weighted]):
+        for axes, places in self._groups([term for _, term in weighted]) if len(weighted) > 1 else ():
             grid, memo = coordinates(ordered := in_order(axes)), dict[Term, Any]()
             columns = {place: _evaluate(weighted[place][1], grid, memo) for place in places}
             if sound := [place for place in places if not np.isnan(columns[place]).any()]:
@@ -147,6 +151,8 @@ def _combine(term: Term, tallies: list[tuple[float, int, np.ndarray]], weights: 
             return reduce(lambda x, y: np.where(x == 1, y, x), [(n == size) * 1.0 for _, size, n in tallies] + args)
         case "or":
             return reduce(lambda x, y: np.where(x == 0, y, x), [(n > 0) * 1.0 for _, _, n in tallies] + args)
+        case "once":
+            return args[0]
         case "not":
             return 1.0 - args[0]
         case "sum":

@@ -8,16 +8,11 @@ from typing import Any
 
 import numpy as np
 
-ELEMENTWISE: dict[str, Callable[..., Any]] = {
-    **{name: getattr(np, name) for name in "abs exp sqrt sin cos tan floor ceil sinh cosh tanh hypot mod".split()},  # noqa: SIM905
-    **{"/": np.divide, "div": np.floor_divide, "min": np.minimum, "max": np.maximum, "pow": np.power, "ln": np.log},
-    **{"round": np.rint, "sgn": np.sign, "asin": np.arcsin, "acos": np.arccos, "atan": np.arctan},
-    "lngamma": np.vectorize(lambda x: math.lgamma(x) if 0 < x < 1e300 else math.inf),
-    "gamma": np.vectorize(lambda x: math.gamma(x) if 1e-300 < x < 171 else math.inf),
-}
+from relrl.grounding.numerics import ELEMENTWISE, function_bounds, least_square, span
 
 _NO_ACTIONS: frozenset[Term] = frozenset()
 STATEMENTS = {"do", "assign", "increase", "one of", "when", "copy", "fetch", "for", "save"}
+_WIDEST_COPIED = 32
 _DRAWS = {"flip", "pick", "sample"}
 
 
@@ -43,7 +38,7 @@ class Term:
             if arg.actions:
                 reading.append(arg.actions)
         if reading:
-            self.actions = reading[0] if len(reading) == 1 else _NO_ACTIONS.union(*reading)
+            self.actions = reading[0] if len(reading) == 1 else _union(reading)
 
     @property
     def is_literal(self) -> bool:
@@ -58,16 +53,18 @@ class Term:
         return self.args if self.op == "and" else () if self.op == "constant" and self.data else (self,)
 
 
-def below(roots: Iterable[Term]) -> Iterator[Term]:
+def below(roots: Iterable[Term], unsettled_only: bool = False) -> Iterator[Term]:
     """Each term under the roots, once."""
     stack = list(dict.fromkeys(roots))
     seen = set(stack)
     while stack:
-        yield (term := stack.pop())
-        for arg in term.args:
-            if arg not in seen:
-                seen.add(arg)
-                stack.append(arg)
+        term = stack.pop()
+        if not (unsettled_only and term.settled):
+            yield term
+            for arg in term.args:
+                if arg not in seen:
+                    seen.add(arg)
+                    stack.append(arg)
 
 
 class Terms:
@@ -153,7 +150,7 @@ class Terms:
         if left.low >= right.high or left is right:
             return self.false
         if left.op == "function" and left.data == "sqrt" and right.op == "constant":
-            return self.less(left.args[0], self.constant(_least_square(right.data)))
+            return self.less(left.args[0], self.constant(least_square(right.data)))
         return self._by_cases(self.less, left, right) or self.make("<", (left, right), None, True)
 
     def equal(self, left: Term, right: Term) -> Term:
@@ -200,7 +197,7 @@ class Terms:
         for term, weight in weights.items():
             low += weight * (term.low if weight > 0 else term.high)
             high += weight * (term.high if weight > 0 else term.low)
-        return self.make("sum", tuple(weights), (constant, tuple(weights.values())), False, *_bounds(low, high))
+        return self.make("sum", tuple(weights), (constant, tuple(weights.values())), False, *span(low, high))
 
     def product(self, terms: Iterable[Term]) -> Term:
         scale, conditions, factors = 1.0, [], []
@@ -216,7 +213,7 @@ class Terms:
         result = factors[0] if factors else self.true
         for factor in factors[1:]:
             corners = [x * y for x in (result.low, result.high) for y in (factor.low, factor.high)]
-            result = self.make("*", (result, factor), None, False, *_bounds(*corners))
+            result = self.make("*", (result, factor), None, False, *span(*corners))
         return self.sum([(scale, self.branch(self.all(conditions), result, self.false))])
 
     def function(self, name: str, *args: Term) -> Term:
@@ -233,7 +230,7 @@ class Terms:
         if name == "pow" and args[1].op == "constant" and args[1].data == 2:
             base = self.once(args[0])
             return self.make("*", (base, base), None, False, 0.0)
-        return self.make("function", args, name, False, *_function_bounds(name, *args))
+        return self.make("function", args, name, False, *function_bounds(name, *args))
 
     def branch(self, condition: Term, then: Term, otherwise: Term) -> Term:
         """A conditional expression or statement."""
@@ -280,8 +277,8 @@ class Terms:
         return self.make("sample", tuple(args), (serial, sampler), False, low, high)
 
     def once(self, term: Term) -> Term:
-        """A term that has one value in a step, however often it is read."""
-        if term.settled or term.op in ("bit", "word", "once"):
+        """A term that has one value in a step, however often it is read. A wide one is not copied into its readers."""
+        if (term.settled and len(term.args) <= _WIDEST_COPIED) or term.op in ("bit", "word", "once"):
             return term
         return self.make("once", (term,), None, term.boolean, term.low, term.high)
 
@@ -352,6 +349,12 @@ class Terms:
         return result
 
 
+def _union(sets: Sequence[frozenset[Term]]) -> frozenset[Term]:
+    """Shares the largest set if it holds the others, since a copy for each term would take quadratic room."""
+    largest = max(sets, key=len)
+    return largest if all(x is largest or x <= largest for x in sets) else _NO_ACTIONS.union(*sets)
+
+
 def _failure(*args: Term) -> Term | None:
     for arg in args:
         if arg.op == "fail":
@@ -359,33 +362,6 @@ def _failure(*args: Term) -> Term | None:
     return None
 
 
-def _least_square(root: float) -> float:
-    """The least number whose rounded square root reaches a positive `root`."""
-    square = root * root
-    while math.sqrt(math.nextafter(square, 0)) >= root:
-        square = math.nextafter(square, 0)
-    while math.sqrt(square) < root:
-        square = math.nextafter(square, math.inf)
-    return square
-
-
-def _bounds(*extremes: float) -> tuple[float, float]:
-    return (-math.inf, math.inf) if any(map(math.isnan, extremes)) else (min(extremes), max(extremes))
-
-
 def _hull(*terms: Term) -> tuple[float, float]:
     values = [term for term in terms if term.op != "fail"] or terms
     return min([term.low for term in values]), max([term.high for term in values])
-
-
-def _function_bounds(name: str, x: Term, y: Term | None = None) -> tuple[float, float]:
-    if y is not None and name in ("min", "max"):
-        choose = min if name == "min" else max
-        return choose(x.low, y.low), choose(x.high, y.high)
-    if y is not None and name == "/" and (y.low > 0 or y.high < 0):
-        return _bounds(x.low / y.low, x.low / y.high, x.high / y.low, x.high / y.high)
-    if name == "exp":
-        return math.exp(min(x.low, 700)), math.inf
-    if name in ("sin", "cos", "tanh", "sgn"):
-        return -1.0, 1.0
-    return (0.0 if name in ("sqrt", "hypot") else -math.inf), math.inf

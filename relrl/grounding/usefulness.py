@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Sequence
+
 from relrl.grounding.terms import Term, Terms, below
 
 _LARGEST_FACTORED = 200
@@ -23,13 +26,19 @@ def differs(terms: Terms, one: Term, other: Term) -> Term:
 
 def factored(terms: Terms, condition: Term) -> Term:
     """The same condition, with the literals that it cannot do without in front, where a gate can index them."""
-    parts = list(below([condition]))
+    parts = list(itertools.islice(below([condition]), _LARGEST_FACTORED + 1))
     if len(parts) > _LARGEST_FACTORED or all(part.is_literal for part in condition.conjuncts()):
         return condition
-    needed = []
-    for bit in (part for part in parts if part.op == "bit"):
-        cases = [terms.substitute(condition, {bit: value}.get, {}) for value in (terms.false, terms.true)]
-        if terms.false in cases:
-            needed.append(bit if cases[0] is terms.false else terms.negate(bit))
-            condition = cases[1] if cases[0] is terms.false else cases[0]
-    return terms.all([*needed, condition])
+    bits, needed = [part for part in parts if part.op == "bit"], dict[Term, Term]()
+    for value in (terms.true, terms.false):
+        needed |= dict.fromkeys(_fatal(terms, condition, bits, terms.negate(value)), value)
+    literals = [bit if value is terms.true else terms.negate(bit) for bit, value in needed.items()]
+    return terms.all([*literals, terms.substitute(condition, needed.get, {})])
+
+
+def _fatal(terms: Terms, condition: Term, bits: Sequence[Term], value: Term) -> Sequence[Term]:
+    """The bits of which each alone makes the condition false by taking the value. Most are cleared in groups."""
+    if not bits or terms.substitute(condition, dict.fromkeys(bits, value).get, {}) is not terms.false:
+        return []
+    halves = bits[: len(bits) // 2], bits[len(bits) // 2 :]
+    return bits if len(bits) == 1 else [bit for half in halves for bit in _fatal(terms, condition, half, value)]

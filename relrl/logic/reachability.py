@@ -58,8 +58,8 @@ def reachable(model: Model, start: Mapping[str, Iterable[tuple[str, ...]]] | Non
     states = [x for x in model.fluents_of(Kind.STATE) if start is None or x.name in start]
     tracked = [x.name for x in [*states, *model.fluents_of(Kind.INTERMEDIATE)] if x.range == "bool" and not x.default]
     rules = _Rules(model, spelling, tracked)
-    while rules.unconditional:
-        rules = _Rules(model, spelling, [name for name in rules.tracked if name not in rules.unconditional])
+    while len(rules.tracked) < len(tracked):
+        rules = _Rules(model, spelling, tracked := list(rules.tracked))
     for name in (fluent.name for fluent in states if start and fluent.name in rules.tracked):
         rules.lines += [f"initial({spelling.atom(GroundAtom(name, objects))})." for objects in (start or {})[name]]
     most = limits.GROUND_ATOMS.value + limits.GROUND_ACTIONS.value
@@ -88,14 +88,13 @@ class _Rules:
         self._members = {name: set(objects) for name, objects in model.types.items()}
         self.lines: list[str] = []
         self.instances = 0
-        self.tracked = tracked
-        self.unconditional: set[str] = set()
-        """The tracked fluents that turn out to be possible for all arguments, and so need no rules."""
-        for cpf in (model.cpfs[name] for name in self.tracked if name in model.cpfs):
+        self.tracked = dict.fromkeys(tracked)
+        """A fluent that turns out to be possible for all arguments is dropped, and then the rules are out of date."""
+        for cpf in (cpf for cpf in model.cpfs.values() if cpf.fluent in self.tracked):
             scope = self._extend({}, cpf.parameters)
             head = term(spelling.fluents[cpf.fluent], (name for name, _ in scope.values()))
             if (body := self._relax(cpf.expression, True, scope)) == []:
-                self.unconditional.add(cpf.fluent)
+                del self.tracked[cpf.fluent]
             self._rule(f"adds({head})", body, scope.values())
         self._effect(model.initial_effect, [], {})
         for schema in (model.schemas or {}).values():

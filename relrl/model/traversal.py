@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeAlias, TypeVar
 
 from relrl.model.effects import Effect, ForEach
-from relrl.model.expressions import Aggregation, Expression, Matrix, Parameter, Variable
+from relrl.model.expressions import Aggregation, Draw, Expression, Matrix, Parameter, Pick, Variable
 
 Node: TypeAlias = Expression | Effect
 AnyNode = TypeVar("AnyNode", bound=Node)
@@ -25,6 +25,11 @@ def descendants(node: Node) -> Iterator[Node]:
     while stack:
         yield (node := stack.pop())
         stack.extend(reversed(list(children(node))))
+
+
+def is_random(node: Node) -> bool:
+    """Whether an expression in the node draws."""
+    return any(isinstance(part, Draw | Pick) for part in descendants(node))
 
 
 def map_children(node: AnyNode, rewrite: Callable[[Any], Node]) -> AnyNode:

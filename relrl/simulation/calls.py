@@ -1,28 +1,32 @@
 """The kernels behind a task's methods, for one state at a time."""
 
+from typing import Any
+
 import numpy as np
 
 from relrl.grounding import instructions as ops
 from relrl.simulation import stepping
 from relrl.simulation.jit import entry
+from relrl.simulation.pinning import unpin
 from relrl.simulation.stepping import World
 
 
 @entry
-def visit(world: World, state: np.ndarray, action: int) -> bool:
-    """Takes up a state, and tells whether it offers the action."""
-    stepping.enter(world, state)
+def visit(pinned: Any, action: int) -> bool:
+    """Takes up the state in the frame, and tells whether it offers the action."""
+    world = unpin(pinned)
+    stepping.arrive(world)
     return stepping.is_offered(world, action)
 
 
 @entry
-def sample_successor(world: World, route: int) -> None:
-    stepping.transition(world, route)
+def sample_successor(pinned: Any, route: int) -> None:
+    stepping.transition(unpin(pinned), route)
 
 
 @entry
-def sample_action(world: World) -> int:
-    return stepping.random_action(world)
+def sample_action(pinned: Any) -> int:
+    return stepping.random_action(unpin(pinned))
 
 
 @entry

@@ -7,6 +7,7 @@ import math
 import threading
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -15,19 +16,22 @@ from relrl.collector import paused_collector
 from relrl.errors import PreconditionError
 from relrl.grounding import instructions as ops
 from relrl.grounding.ground_task import GroundTask
-from relrl.grounding.program import diagram_program, listed_program, size
+from relrl.grounding.program import diagram_program, listed_program
+from relrl.grounding.program_size import size
 from relrl.model.atoms import Action
 from relrl.simulation import calls
 from relrl.simulation.interpreter import Context, interpreter
 from relrl.simulation.joint_sampling import new_census
 from relrl.simulation.machine import Machine
-from relrl.simulation.pinning import pin
+from relrl.simulation.pinning import bound, pin
 from relrl.simulation.stepping import World
 
 _FIRST_ROWS = 64
 _TRAIL_LENGTH = 1024
 _STEPS_PER_COMPILE = 100_000
-"""Compiling an instruction takes about twice as long as interpreting it this many times."""
+"""Compiling an instruction of a short program takes about as long as interpreting it this many times."""
+_DOUBLING_LENGTH = 1_000
+"""In a program of this length it takes twice as long."""
 _LONGEST_COMPILED = 8_000
 
 
@@ -66,7 +70,8 @@ class Engine:
     @cached_property
     def _break_even(self) -> float:
         step, total = size(self.program)
-        return _STEPS_PER_COMPILE * (total + 50) / (step + 1) if total <= _LONGEST_COMPILED else math.inf
+        cost = _STEPS_PER_COMPILE * (total + 50) * (1 + total / _DOUBLING_LENGTH)
+        return cost / (step + 1) if total <= _LONGEST_COMPILED else math.inf
 
     def expect(self, steps: float) -> None:
         """Compiles the program to machine code, if that pays over this many steps. No result changes."""
@@ -82,8 +87,14 @@ class Engine:
     def world(self) -> World:
         """This thread's own world, for questions about single states."""
         if not hasattr(self._local, "world"):
-            self._local.world = self.new_world()
+            self._local.world, self._local.calls = self.new_world(), {}
         return self._local.world
+
+    def _call(self, kernel: Any, *numbers: int) -> Any:
+        """Runs one of `calls` in this thread's world."""
+        if kernel not in self._local.calls:
+            self._local.calls[kernel] = bound(kernel, self.world)
+        return self._local.calls[kernel](*numbers)
 
     def check(self, world: World) -> None:
         """Raises the fault that a kernel left, if any."""
@@ -112,13 +123,13 @@ class Engine:
         assert self.ground.cpfs
         region = self.ground.layout.action
         words = world.machine.words[region.start : region.stop]
-        values = ((fluent, region.read(words, fluent.atom)) for fluent in self.ground.cpfs.fluents)
-        return self.ground.cpfs.action({fluent: value for fluent, value in values if value != fluent.default})
+        return self.ground.cpfs.action_in(words)
 
     def visit(self, state: np.ndarray, action: Action | None = None) -> bool:
         """Takes up a state in this thread's world, and tells whether it offers the action."""
         world = self.world
-        offered = calls.visit(world, state, -1 if action is None else self.place(world, action))
+        self.load(state)
+        offered = self._call(calls.visit, -1 if action is None else self.place(world, action))
         self.check(world)
         return offered
 
@@ -137,7 +148,7 @@ class Engine:
         """Computes a random next state from the state that was taken up last, and gives the reward."""
         world = self.world
         world.machine.words[ops.RANDOM] = generator.integers(2**63)
-        calls.sample_successor(world, route)
+        self._call(calls.sample_successor, route)
         self.check(world)
         return float(world.machine.values[ops.REWARD])
 
@@ -145,7 +156,7 @@ class Engine:
         """One that is applicable in the state that was taken up last."""
         world = self.world
         world.machine.words[ops.RANDOM] = generator.integers(2**63)
-        number = calls.sample_action(world)
+        number = self._call(calls.sample_action)
         self.check(world)
         return self.action_at(world, number)
 

@@ -63,9 +63,9 @@ def pin(value: Any) -> np.ndarray:
     return buffer
 
 
-def bound(kernel: Any, value: Any) -> Callable[[], Any]:
-    """A call of a kernel that begins with `unpin`."""
-    buffer = pin(value)
-    call: Any = partial(kernel.compile((Pinned(numba.typeof(value)),)), buffer.ctypes.data)
+def bound(kernel: Any, value: Any) -> Callable[..., Any]:
+    """A call of a kernel that begins with `unpin`. Its other parameters are integers."""
+    buffer, integers = pin(value), [numba.int64] * (kernel.py_func.__code__.co_argcount - 1)
+    call: Any = partial(kernel.compile((Pinned(numba.typeof(value)), *integers)), buffer.ctypes.data)
     call.keeps_alive = buffer, value
     return call

@@ -154,5 +154,11 @@ def _outcome(world: World, route: int) -> None:
 def enter(world: World, state: np.ndarray) -> None:
     """Takes up a given state: whether it ends the episode, and what it offers."""
     load_state(world, state)
+    arrive(world)
+
+
+@inline
+def arrive(world: World) -> None:
+    """Like `enter`, for the state in the frame."""
     transition(world, ops.ARRIVE)
     offer(world)
