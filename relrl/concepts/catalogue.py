@@ -29,7 +29,7 @@ class Concept(NamedTuple):
 
 
 class _Sheet(NamedTuple):
-    """A block with a name for each lane."""
+    """A block with a name for each lane that is a concept."""
 
     block: Callable[[], Block]
     names: Sequence[str]
@@ -48,7 +48,10 @@ class Catalogue:
         derived = [*self._quantified_sheets(sort), *self._distance_sheets(sort), *self._detour_sheets(sort)]
         sheets = self._properties[sort] + derived
         return {
-            name: Concept(sheet.block, lane, sheet.static) for sheet in sheets for lane, name in enumerate(sheet.names)
+            name: Concept(sheet.block, lane, sheet.static)
+            for sheet in sheets
+            for lane, name in enumerate(sheet.names)
+            if name
         }
 
     def inputs(self, sort: Sort, names: Sequence[str]) -> Iterator[Block]:
@@ -124,13 +127,14 @@ class Catalogue:
 
     def _detour_sheets(self, sort: Sort) -> Iterator[_Sheet]:
         """The way to a goal on the task's own map that keeps to nodes of one kind, such as those with supplies."""
-        sheets, goals = self._properties[sort], {str(x) for x in self._language.properties(sort) if x.role == "goal"}
-        ends = [(sheet, lane, name) for sheet in sheets for lane, name in enumerate(sheet.names) if name in goals]
+        sheets, symbols = self._properties[sort], {str(x): x for x in self._language.properties(sort)}
+        goals = [(sheet, lane, symbols[x]) for sheet in sheets for lane, x in enumerate(sheet.names) if x in symbols]
         maps = [(relation, edges) for relation, edges in self._paths(sort) if relation.is_given]
-        for (relation, edges), (sheet, lane, goal), through in itertools.product(maps, ends, sheets):
-            if not through.static:
-                names = [f"{goal} {relation.name} through {x}" for x in through.names]
-                yield from self._compare(sort, partial(self._detour, sheet, lane, through, edges), names, True)
+        for (relation, edges), (ends, lane, goal), through in itertools.product(maps, goals, sheets):
+            if goal.role == "goal" and not through.static:
+                # The goal's own fluent says how far one has come, and not what the way is like.
+                names = [f"{goal} {relation.name} through {x}" * (symbols[x].name != goal.name) for x in through.names]
+                yield from self._compare(sort, partial(self._detour, ends, lane, through, edges), names, True)
 
     def _paths(self, sort: Sort) -> list[tuple[Relation, Edges]]:
         return [(x, edges) for x, edges in self._graph.edges.items() if x.path and x.start == sort]
@@ -140,10 +144,10 @@ class Catalogue:
     ) -> Iterator[_Sheet]:
         """Distances are only ever compared, with each other or with the time left, so that they suit any size."""
         distance = cache(distance)
-        yield _Sheet(cache(partial(self._regret, sort, distance)), [f"nearest {x}" for x in names], False)
+        yield _Sheet(cache(partial(self._regret, sort, distance)), [x and f"nearest {x}" for x in names], False)
         if self._timed and with_time:
             slack = cache(partial(self._derive, ops.SLACK, distance, False))
-            yield _Sheet(slack, [f"in time for {x}" for x in names], False)
+            yield _Sheet(slack, [x and f"in time for {x}" for x in names], False)
 
     def _detour(self, ends: _Sheet, lane: int, through: _Sheet, edges: Edges) -> Block:
         source, other = ends.block(), through.block()

@@ -21,9 +21,10 @@ def chain(start="lit(a); lit(c);", reward="0"):
     return rddl(
         declare("non-fluent", "bool", "false", "LEADS(thing, thing)", "HOME(thing)")
         + declare("non-fluent", "real", "0.0", "SIZE(thing)")
-        + flags("lit(thing)")
+        + flags("lit(thing)", "dry(thing)")
         + buttons("press"),
-        "lit'(?x) = if (press) then exists_{?y : thing} [LEADS(?y, ?x) ^ lit(?y)] else lit(?x) ^ Bernoulli(0.75);",
+        "lit'(?x) = if (press) then exists_{?y : thing} [LEADS(?y, ?x) ^ lit(?y)] else lit(?x) ^ Bernoulli(0.75);"
+        "dry'(?x) = dry(?x) ^ ~press;",
         reward,
         facts="LEADS(a, b); LEADS(b, c); LEADS(c, d); LEADS(a, c); HOME(d); SIZE(a) = 4; SIZE(b) = 1;",
         start=start,
@@ -70,11 +71,11 @@ def test_concepts_have_their_hand_worked_values(sort, name, expected):
 
 @pytest.mark.parametrize(
     ("start", "steps"),
-    [("lit(a); lit(c);", [2, None, 1, 0]), ("lit(b); lit(c);", [None, 2, 1, 0]), ("lit(a); lit(b);", [None] * 3 + [0])],
+    [("dry(a); dry(c);", [2, None, 1, 0]), ("dry(b); dry(c);", [None, 2, 1, 0]), ("dry(a); dry(b);", [None] * 3 + [0])],
 )
 def test_a_detour_leads_to_the_goal_through_nodes_with_a_property(start, steps):
-    task = chain(start, reward="sum_{?x : thing} [HOME(?x) ^ lit(?x)]")
-    spared = concept_values(task, THING, "in time for goal lit along LEADS through lit")
+    task = chain(f"lit(a); {start}", reward="sum_{?x : thing} [HOME(?x) ^ lit(?x)]")
+    spared = concept_values(task, THING, "in time for goal lit along LEADS through dry")
     assert spared == pytest.approx([-1 if count is None else 1 - count / 10 for count in steps])
 
 
