@@ -6,9 +6,10 @@ import json
 import math
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from functools import partial
+from tokenize import TokenError
 from typing import IO, Any
 
 import numpy as np
@@ -26,34 +27,41 @@ _JSON_GROWTH = 10
 """About how much more room JSON takes once it is parsed."""
 
 
-def write_archive(path: PathLike, value: Any) -> None:
+def write_archive(path: PathLike, value: Any, approve: Callable[[Any], object] | None = None) -> None:
+    """`approve` is given what the new file reads back as. By raising, it keeps that file from taking the path."""
     arrays: dict[str, np.ndarray] = {}
     contents = json.dumps(_encoded(value, arrays), separators=(",", ":")).encode()
     size = _JSON_GROWTH * len(contents) + sum(array.nbytes for array in arrays.values())
     limits.SAVED_MEGABYTES.check(size / 1e6, f"'{path}'")
-    with replacing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        with archive.open(_CONTENTS, "w", force_zip64=True) as member:
-            member.write(contents)
-        for name, array in arrays.items():
-            with archive.open(name, "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, array, allow_pickle=False)
+    with replacing(path) as file:
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            with archive.open(_CONTENTS, "w", force_zip64=True) as member:
+                member.write(contents)
+            for name, array in arrays.items():
+                with archive.open(name, "w", force_zip64=True) as member:
+                    np.lib.format.write_array(member, array, allow_pickle=False)
+        if approve:
+            approve(_read(file, path))
 
 
 def read_archive(path: PathLike) -> Any:
     try:
-        file = as_path(path).open("rb")
+        with as_path(path).open("rb") as file:
+            return _read(file, path)
     except OSError as error:
         raise InputError(f"cannot read '{path}': {error.strerror}.") from None
+
+
+def _read(file: IO[bytes], path: PathLike) -> Any:
     try:
-        with file, zipfile.ZipFile(file) as archive:
+        with zipfile.ZipFile(file) as archive:
             members = {member.filename: member for member in archive.infolist()}
             size = members[_CONTENTS].file_size
-            limits.SAVED_MEGABYTES.check(
-                ((_JSON_GROWTH - 1) * size + sum(x.file_size for x in members.values())) / 1e6, f"'{path}', unpacked,"
-            )
+            unpacked = (_JSON_GROWTH - 1) * size + sum(member.file_size for member in members.values())
+            limits.SAVED_MEGABYTES.check(unpacked / 1e6, f"'{path}', unpacked,")
             with _opened(archive, members.pop(_CONTENTS)) as contents:
                 return json.loads(contents.read(size), object_hook=partial(_decoded, archive, members))
-    except (*FAULTS, EOFError, OSError, zipfile.BadZipFile, zlib.error) as error:
+    except (*FAULTS, EOFError, OSError, SyntaxError, TokenError, zipfile.BadZipFile, zlib.error) as error:
         raise damaged(path, error) from None
 
 

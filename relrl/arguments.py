@@ -1,6 +1,7 @@
 """Checks of the numbers that users pass to the public functions."""
 
 import math
+from contextlib import suppress
 from numbers import Integral, Real
 
 from relrl.errors import InputError
@@ -13,6 +14,7 @@ def whole(name: str, value: object, least: int = 0) -> int:
 
 
 def number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
-        raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")
-    return float(value)
+    with suppress(OverflowError):
+        if not isinstance(value, bool) and isinstance(value, Real) and low <= float(value) <= high:
+            return float(value)
+    raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")

@@ -62,10 +62,10 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
 def _drafting(draft: Path) -> Iterator[BinaryIO]:
     """Where the system allows, the file has no name until it is complete, so that even a kill leaves no litter."""
     try:
-        unnamed = os.open(draft.parent, os.O_TMPFILE | os.O_WRONLY, 0o666) if _OPEN_FILES.is_dir() else None
+        unnamed = os.open(draft.parent, os.O_TMPFILE | os.O_RDWR, 0o666) if _OPEN_FILES.is_dir() else None
     except OSError:
         unnamed = None
-    with draft.open("xb") if unnamed is None else os.fdopen(unnamed, "wb") as file:
+    with draft.open("x+b") if unnamed is None else os.fdopen(unnamed, "w+b") as file:
         yield file
         if unnamed is not None:
             # Python follows the link only if it is given a folder's descriptor, which an absolute path then ignores.

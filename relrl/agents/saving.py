@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from typing import Any, TypeVar, overload
 
@@ -10,7 +11,7 @@ from relrl.agents.protocol import Agent
 from relrl.agents.record import Run
 from relrl.archives import FAULTS, damaged, read_archive, write_archive
 from relrl.errors import InputError
-from relrl.outputs import PathLike
+from relrl.outputs import PathLike, as_path
 from relrl.versions import versions
 
 FORMAT, VERSION = "relrl agent", 1
@@ -19,8 +20,18 @@ Kind = TypeVar("Kind", bound=Agent)
 
 
 def save_agent(agent: Agent, path: PathLike) -> None:
-    header = {"format": FORMAT, "version": VERSION, "written_by": versions()["relrl"], "agent": name_of(type(agent))}
-    write_archive(path, header | {"run": agent.last_run and agent.last_run.snapshot(), "snapshot": agent.snapshot()})
+    """An earlier file is not replaced by one that relrl would refuse, as it does weights that are NaN."""
+
+    def approve(saved: dict[str, Any]) -> None:
+        try:
+            _restored(type(agent), saved)
+        except (*FAULTS, InputError) as error:
+            raise InputError(f"'{path}' is kept, since this agent could not be loaded again: {error}") from None
+
+    name, run = name_of(type(agent)), agent.last_run and agent.last_run.snapshot()
+    header = {"format": FORMAT, "version": VERSION, "written_by": versions()["relrl"], "agent": name}
+    replaces = name in AGENTS and os.path.exists(as_path(path))
+    write_archive(path, header | {"run": run, "snapshot": agent.snapshot()}, approve if replaces else None)
 
 
 @overload
@@ -42,13 +53,17 @@ def load_among(path: PathLike, own: Sequence[type[Agent]]) -> Agent:
     saved = read_archive(path)
     try:
         kind = _kind(saved, own, path)
-        try:
-            agent = kind.restored(saved["snapshot"])
-            agent.last_run = saved["run"] and Run.restored(saved["run"])
-        except InputError as error:
-            raise damaged(path, error) from None
     except FAULTS as error:
         raise damaged(path, error) from None
+    try:
+        return _restored(kind, saved)
+    except (*FAULTS, InputError) as error:
+        raise damaged(path, error) from None
+
+
+def _restored(kind: type[Agent], saved: dict[str, Any]) -> Agent:
+    agent = kind.restored(saved["snapshot"])
+    agent.last_run = None if saved["run"] is None else Run.restored(saved["run"])
     return agent
 
 

@@ -46,6 +46,23 @@ def test_a_full_disk_leaves_the_earlier_file(saved, monkeypatch):
     assert (saved.read_bytes(), list(saved.parent.iterdir())) == (before, [saved])
 
 
+def test_an_agent_that_could_not_be_loaded_replaces_no_file(saved, monkeypatch):
+    agent, before = relrl.GroundAgent(), saved.read_bytes()
+    monkeypatch.setattr(agent, "snapshot", lambda whole=agent.snapshot: whole() | {"episodes": math.nan})
+    with pytest.raises(relrl.InputError, match="is kept, since this agent could not be loaded again"):
+        agent.save(saved)
+    assert (saved.read_bytes(), list(saved.parent.iterdir())) == (before, [saved])
+
+
+def test_an_array_with_a_broken_header_is_damage(tmp_path):
+    np.save(array := io.BytesIO(), np.zeros(3))
+    with zipfile.ZipFile(tmp_path / "a", "w") as archive:
+        archive.writestr("contents.json", json.dumps({"$array": "0.npy"}))
+        archive.writestr("0.npy", array.getvalue().replace(b"}", b"("))
+    with pytest.raises(relrl.InputError, match="is damaged"):
+        read_archive(tmp_path / "a")
+
+
 def test_a_users_agent_loads_only_with_its_class(saved):
     assert relrl.load_agent(saved, Tabular).last_run.done == 20
     with pytest.raises(relrl.InputError, match="Give its class"):
