@@ -1,11 +1,14 @@
 import csv
+import shutil
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import relrl
-from relrl.experiments import comparisons
+from relrl import cores
+from relrl.experiments import comparisons, repeats, runner
 from relrl.experiments.fingerprints import fingerprint
 from tests.inputs import COURIER
 from tests.learners import Tabular
@@ -94,6 +97,28 @@ def test_a_second_call_does_only_what_is_missing(serial, tmp_path, trainings):
     assert (len(trainings), tables(tmp_path)) == (12, serial)
 
 
+def test_a_folder_of_the_first_release_needs_no_run_again(tmp_path, monkeypatch):
+    """The runs' digests cover the model's fields and new agents' snapshots, which must keep their forms.
+
+    Never write the sample anew. Its digests are the release's, and its returns are those of random play.
+    """
+    shutil.copytree(Path(__file__).parent / "folder-1", tmp_path, dirs_exist_ok=True)
+    before = tables(tmp_path)
+    monkeypatch.setattr(comparisons, "train", None)
+    monkeypatch.setattr(repeats, "versions", lambda: {"relrl": "0.1.0"})
+    monkeypatch.setattr(runner, "versions", lambda: {"relrl": "0.1.0"})
+    agents = ["first-order", "ground", "mixed", "rmax", "mbie", "beb", "go", "lifted-rmax", "policy"]
+    tasks = [Path(__file__).parents[1] / "agents" / "format-1" / "ferry.pddl", "tireworld-3"]
+    study(agents=agents, tasks=tasks, seeds=1, episodes=3, output=tmp_path)
+    assert tables(tmp_path)["tests.csv"] == before["tests.csv"]
+
+
+@pytest.mark.parametrize(("jobs", "share"), [(None, 1), (1, 8), (3, 2), (20, 1)])
+def test_a_run_has_the_same_share_of_the_cores_however_few_runs_are_left(jobs, share):
+    with cores.limited_to(8):
+        assert repeats.repeat(cores.available, [()], jobs) == [share]
+
+
 def test_other_results_are_not_overwritten_unasked(tmp_path, trainings):
     study(output=tmp_path, agents=[Tabular(0.1)])
     before = tables(tmp_path)
@@ -151,9 +176,11 @@ def test_a_fingerprint_follows_meaning_and_not_layout():
         ({"tests": ["tireworld-3"]}, "no task trains on"),
         ({"epsilon": {"tabel": 1}}, "Did you mean 'table'"),
         ({"episodes": 0}, "episodes must be"),
+        ({"seconds": 10**400}, "seconds must be"),
+        ({"seeds": 10**12}, "RELRL_MAX_RUNS"),
     ],
 )
 def test_bad_plans_are_refused_before_any_run(options, message, trainings):
-    with pytest.raises(relrl.InputError, match=message):
+    with pytest.raises(relrl.Error, match=message):
         study(**options)
     assert trainings == []

@@ -109,6 +109,16 @@ def test_the_text_of_an_applicable_action_is_an_action():
     assert found == set(task.applicable(task.initial_state))
 
 
+def test_strings_tuples_and_signs_come_back_whole(courier):
+    program = r'answer("a,(\"b\\\n", (1,), (), (-2, (ayr, "")), -f(bude, 3), #sup). -answer(1). #show other(1).'
+    assert relrl.query(courier, program) == [('a,("b\\\n', (1,), (), (-2, ("Ayr", "")), "-f(Bude, 3)", "#sup")]
+
+
+def test_facts_can_be_narrowed_to_some_predicates(courier):
+    lines = [line for line in courier.to_facts(only={"at", "flooded"}).split("\n") if line[:1].isalpha()]
+    assert lines == ["flooded(cork).", "at(ayr)."]
+
+
 def test_exported_facts_run_under_plain_clingo(courier):
     control = clingo.Control()
     control.add(courier.to_facts() + "far(T) :- at(F), road(F, M), road(M, T), applicable(drive(F, M)).")

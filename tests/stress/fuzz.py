@@ -78,7 +78,7 @@ def _load_kernels(target):
         relrl.check(task := relrl.loads(YARD, rules=RULES[0]))
         for agent in (relrl.FirstOrderAgent(), relrl.MixedAgent()):
             relrl.train(agent, task, 2)
-    names = {"studies": ["go", "ground"], "agent_bytes": ["ground"], "agent_contents": ["*"]}.get(target, [])
+    names = {"studies": ["rmax", "ground"], "agent_bytes": ["ground"], "agent_contents": ["*"]}.get(target, [])
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for sample in (path for name in names for path in SAMPLES.glob(f"{name}.agent")):
             use_agent(relrl.load_agent(sample))

@@ -1,7 +1,10 @@
 """Seeded damage to texts and to saved values. Most of it is slight, so that it gets past the first checks."""
 
 import math
+import operator
 import re
+from collections import defaultdict
+from functools import reduce
 
 import numpy as np
 
@@ -85,17 +88,24 @@ def _constructs(text):
 
 def value_edit(root, draw):
     """Changes one place within nested dicts, lists and arrays, and says what it did."""
-    path, parent = [], root
-    while True:
-        path.append(key := draw.choice(list(parent) if isinstance(parent, dict) else range(len(parent))))
-        if not (isinstance(parent[key], dict | list) and parent[key]) or draw.random() < 0.08:
-            break
-        parent = parent[key]
+    roles = defaultdict(list)
+    for path, value in _places(root):
+        # All the items of a long list count as one, and an array as several, since kernels index by its entries.
+        for copy in range(6 if isinstance(value, np.ndarray) else 1):
+            roles[copy, *(key for key in path if isinstance(key, str))].append(path)
+    *above, key = path = draw.choice(draw.choice(list(roles.values())))
+    parent = reduce(operator.getitem, above, root)
     if draw.random() < 0.06:
         del parent[key]
         return f"{path} dropped"
     parent[key] = _changed(parent[key], draw, list(parent.values()) if isinstance(parent, dict) else parent)
     return f"{path} = {parent[key]!r:.300}"
+
+
+def _places(value, path=()):
+    for key, inner in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
+        yield (*path, key), inner
+        yield from _places(inner, (*path, key))
 
 
 def _changed(value, draw, siblings):
@@ -109,7 +119,8 @@ def _changed(value, draw, siblings):
         case int() | float():
             return draw.choice([x for x in VALUES if isinstance(x, int | float)] + [value + 1, value - 1] * 3)
         case str():
-            return draw.choice([token_edit(value, draw), *[x for x in siblings if isinstance(x, str)][:3], "x", ""])
+            others = [x for x in siblings if isinstance(x, str)] or [""]
+            return draw.choice([token_edit(value, draw), token_edit(value, draw), draw.choice(others)])
         case list():
             return draw.choice([value[1:], value[:-1], value * 2, value[::-1], []])
     return draw.choice(VALUES)

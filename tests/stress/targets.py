@@ -6,6 +6,7 @@ A job may end well or raise a `relrl.Error`. It runs in an empty folder.
 import json
 import math
 import shutil
+import zipfile
 from collections import Counter
 from contextlib import suppress
 from functools import cache, partial
@@ -52,7 +53,7 @@ CONTEXTS = [
 STUDY = {
     "agents": {
         "random": {},
-        "go": {"m": 2},
+        "rmax": {"m": 2},
         "td": {"kind": "ground", "alpha": 0.1},
         "old": {"saved": "a"},
     },
@@ -211,13 +212,26 @@ def agent_bytes(draw):
 def agent_contents(draw):
     """The file's checksums are right, and what it holds is not."""
     saved = read_archive(sample := draw.choice(sorted(SAMPLES.glob("*.agent"))))
-    edits = [value_edit(draw.choice([saved, *[saved["snapshot"]] * 3]), draw)]
+    edit = value_edit(saved, draw)
 
     def job():
         write_archive("damaged", saved)
+        if draw.random() < 0.05:
+            _edit_member("damaged", draw)
         use_agent(relrl.load_agent("damaged"))
 
-    return f"{sample.name}: {edits}", job
+    return f"{sample.name}: {edit}", job
+
+
+def _edit_member(path, draw):
+    """Damages the start of one of a zip file's members, where an array has its header."""
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    whole = members[name := draw.choice(list(members))]
+    members[name] = byte_edit(whole[:80], draw) + whole[80:]
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
 
 
 def use_agent(agent):
@@ -226,12 +240,14 @@ def use_agent(agent):
     _require_numbers(agent.q_values(task, task.initial_state).values())
     assert task.is_applicable(task.initial_state, agent.act(task, task.initial_state))
     _require_numbers(relrl.evaluate(agent, task, 2, horizon=20).returns)
-    _require_numbers(relrl.train(agent, task, 45, resume=True).returns)
+    before = agent.last_run.done if agent.last_run else 0
+    _require_numbers(relrl.train(agent, task, before + 5, resume=True).returns[before:])
+    Path("again").touch()
     agent.save("again")
     try:
         again = relrl.load_agent("again")
     except relrl.Error as error:
-        raise AssertionError("it saved what it cannot load") from error
+        raise AssertionError("it replaced a file by one that it cannot load") from error
     _require_numbers(again.q_values(task, task.initial_state).values())
 
 
