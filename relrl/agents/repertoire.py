@@ -8,17 +8,25 @@ import numpy as np
 
 from relrl import limits
 from relrl.agents.joint_choice import IDLE, SETTING, Menu
+from relrl.grounding.ground_task import GroundTask
+from relrl.grounding.headroom import building_graphs
+from relrl.grounding.idleness import busy_options
 from relrl.grounding.layout import signed
+from relrl.grounding.program import listed_program
 from relrl.model.atoms import NOOP, Action
+from relrl.simulation.engine import Engine
 from relrl.simulation.policy import require_discrete_mdp
 from relrl.simulation.state import State
 from relrl.simulation.task import Task
 
 
 class Repertoire:
-    """An action has `width` parts: each fluent that it sets, and the no-op for the rest."""
+    """An action has `width` parts: each fluent that it sets, and the no-op for the rest.
 
-    def __init__(self, task: Task) -> None:
+    With `skip_idle`, the engine does not offer PPDDL actions where they do nothing.
+    """
+
+    def __init__(self, task: Task, skip_idle: bool = False) -> None:
         require_discrete_mdp(task)
         ground, cpfs = task.ground, task.ground.cpfs
         # A diagram's best path may break a constraint that it does not enforce, so such a task's actions are listed.
@@ -33,6 +41,9 @@ class Repertoire:
             found = [Action((setting,)) for action in listed for setting in action.settings]
             self.width = max([1, *(len(action.settings) for action in listed)])
         self.parts = list(dict.fromkeys([NOOP] * bool(cpfs) + found))
+        if skip_idle and not cpfs:
+            self.engine = _busy_engine(ground) or self.engine
+            listed = self.engine.actions
         self._numbers = {part: number for number, part in enumerate(self.parts)}
         self._rows = np.array([self.row(x) for x in ([NOOP] if listed is None else listed)], np.int32)
         self._edge_parts = np.array([self._numbers[part] for part in found if listed is None], np.int32)
@@ -56,6 +67,15 @@ class Repertoire:
     def new_menu(self) -> Menu:
         rows, nodes = self._rows.reshape(-1, self.width).copy(), self.engine.program.diagram.nodes
         return Menu(rows, self._edge_parts, self._settings, np.zeros(len(self._settings)), np.zeros(nodes))
+
+
+def _busy_engine(ground: GroundTask) -> Engine | None:
+    """None if no action is ever idle."""
+    with building_graphs():
+        every = ground.options(False)
+        if (busy := busy_options(ground.terms, every)) == every:
+            return None
+        return Engine(ground, listed_program(ground, busy), [option.action for option in busy])
 
 
 def _setting(task: Task, part: Action) -> tuple[int, int, int]:

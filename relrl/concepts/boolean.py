@@ -12,6 +12,8 @@ from relrl.concepts.language import WORLD, Language, Relation, Sort, Symbol, sor
 from relrl.concepts.symbols import language_of
 from relrl.logic.spelling import Spelling, term
 from relrl.model.declarations import Fluent, Kind, Model
+from relrl.model.expressions import Atom, Constant
+from relrl.model.traversal import descendants
 from relrl.reasoning.goal_atoms import goal_atoms
 from relrl.reasoning.relations import is_numeric
 from relrl.reasoning.survey import surveyed_states
@@ -50,6 +52,21 @@ def boolean_concepts(task: Task) -> list[BooleanConcept]:
         if table.any() and not table.all():
             kept.setdefault((concept.types, (table ^ table[0]).tobytes()), concept)
     return list(kept.values())
+
+
+def goal_concepts(task: Task) -> list[BooleanConcept]:
+    """What a problem's goal wants of the objects that it names, which no fluent of the domain says."""
+    model, concepts = task.model, list[BooleanConcept]()
+    atoms = (x for x in descendants(model.goal.expression) if isinstance(x, Atom)) if model.goal else ()
+    named = {atom.fluent for atom in atoms if any(isinstance(x, Constant) for x in atom.arguments)}
+    aims = goal_atoms(task).items() if named else ()
+    for name, wanted in sorted({(atom.name, wanted) for atom, wanted in aims if atom.name in named}):
+        types, predicate = model.fluents[name].types, f"concept'goal{len(concepts)}"
+        variables = [f"X{n}" for n in range(len(types))]
+        atom = term(task.derivation.spelling.fluents[name], variables)
+        rule = f"{term(predicate, variables)} :- {_AIM}({atom},{int(wanted)})."
+        concepts.append(BooleanConcept(f"[{'goal' if wanted else 'avoid'} {name}]", types, predicate, rule))
+    return concepts
 
 
 def _made_up_states(task: Task) -> Iterator[np.ndarray]:

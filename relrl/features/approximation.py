@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeAlias
 from relrl.features.evaluation import View
 from relrl.features.lattice import Lattice
 from relrl.model.atoms import Action
-from relrl.reasoning.contexts import Context
+from relrl.reasoning.contexts.context import Context
 from relrl.simulation.task import Task
 
 Parts: TypeAlias = Sequence[Action]

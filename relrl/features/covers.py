@@ -40,14 +40,19 @@ def _ranked(rank: int) -> int:
 
 
 @inline
+def situation_key(situations: np.ndarray, row: int, salt: int) -> int:
+    key = salt
+    for word in range(situations.shape[1]):
+        key = mix(key + situations[row, word])
+    return key
+
+
+@inline
 def cover(packed: Packed, covers: Covers, group: int, situations: np.ndarray, first: int, stop: int) -> int:
     """The slot of `covers` that holds a group's active features, where those of any of some situations are true."""
     key = 0
     for situation in range(first, stop):
-        part = group + 1
-        for word in range(situations.shape[1]):
-            part = mix(part) + situations[situation, word]
-        key += mix(part)
+        key += situation_key(situations, situation, mix(group + 1))
     slot = key & (len(covers.entries) - 1)
     if covers.entries[slot].key != key or covers.entries[slot].newest != packed.groups[group].newest:
         _refresh(packed, covers, slot, key, group, situations, first, stop)

@@ -4,50 +4,46 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relrl.features.covers import Covers, cover
+from relrl.features.covers import Covers, cover, situation_key
 from relrl.features.packed import Packed
-from relrl.simulation.jit import inline, kernel
+from relrl.features.substitutions import Substitutions, choose_rows, count_substitutions, expand
+from relrl.simulation.draws import fail
+from relrl.simulation.jit import index, inline, kernel
 from relrl.simulation.machine import Machine
+from relrl.simulation.randomness import mix
 from relrl.simulation.truth import Truth, is_true, update
 
 SPECIFIC, OPTIMISTIC, ANY = range(3)
 """How substitutions are selected: by Equation 11, by Equation 10, or not at all."""
 
-VISIT, ROWS, MARK = range(3)
-"""The entries of `clock`: the number of the state in view, its count of substitutions, and the last mark used."""
-
-ANCHOR = np.dtype([("slot", "i8"), ("truth", "i8")])
+CLOCK = np.dtype([("visit", "i8"), ("changed", "i8"), ("substitutions", "i8"), ("mark", "i8")])
+"""The number of the state in view, and of the last that changed the substitutions; their count; the last mark used."""
 PART = np.dtype([("group", "i4"), ("template", "i4"), ("visit", "i8"), ("value", "f8")])
+TEMPLATE = np.dtype([("own", "i4"), ("bound", "i4"), ("patterns", "i4"), ("visit", "i8")])
+"""Where the three stages of its patterns end, and the state for which its `shared` literals stand."""
 
-
-class Substitutions(NamedTuple):
-    """clingo's table. Its rows are sorted by their guards: one anchor of each context, or past the last for none."""
-
-    anchors: np.ndarray
-    anchor_starts: np.ndarray
-    row_starts: np.ndarray
-    guards: np.ndarray
-    rows: np.ndarray
-    """Those that hold in the state in view."""
+_PER_WORD = 32
+"""How many patterns have their two literals in one word of a mask."""
 
 
 class View(NamedTuple):
     """A task as one approximation sees it.
 
     A part is a ground action atom, or the no-op. The atom that a pattern stands for is at the place
-    `part_offsets[part, pattern] + free_offsets[template, row, pattern]`.
+    `part_offsets[part, pattern] + free_offsets[template, substitution, pattern]`.
     """
 
     truth: Truth
     substitutions: Substitutions
     parts: np.ndarray
+    templates: np.ndarray
     part_offsets: np.ndarray
     free_offsets: np.ndarray
-    splits: np.ndarray
     shared: np.ndarray
     """By template and substitution, the literals that no action decides."""
-    shared_visits: np.ndarray
     situations: np.ndarray
+    recent: np.ndarray
+    """Hashes of situations, salted anew for each part."""
     marks: np.ndarray
     clock: np.ndarray
     covers: Covers
@@ -56,76 +52,74 @@ class View(NamedTuple):
 
 @inline
 def look(view: View, machine: Machine) -> None:
-    """Takes in the state of a frame."""
+    """Takes in the state of a frame. If it has too many substitutions, a fault is left there, and it has none."""
+    clock = view.clock[0]
+    clock.visit += 1
     update(view.truth, machine.words, machine.values)
-    view.clock[ROWS] = _select_rows(view.substitutions, view.truth.atoms)
-    view.clock[VISIT] += 1
+    if choose_rows(view.substitutions, view.truth.atoms):
+        clock.changed = clock.visit
+    count = count_substitutions(view.substitutions)
+    clock.substitutions = count if count <= view.shared.shape[1] else 0
+    if not clock.substitutions:
+        fail(machine.words, machine.values, view.substitutions.overflow, count)
 
 
 @inline
-def _counts(anchors: np.ndarray, anchor: int, atoms: np.ndarray) -> bool:
-    return atoms[anchors[anchor].slot] == anchors[anchor].truth
-
-
-@kernel
-def _select_rows(table: Substitutions, atoms: np.ndarray) -> int:
-    """Combines the anchors that count, context by context, and gathers the rows that they guard."""
-    guards, count = table.guards, 1
-    guards[0] = 0
-    for context in range(len(table.anchor_starts) - 1):
-        first, size = table.anchor_starts[context], table.anchor_starts[context + 1] - table.anchor_starts[context]
-        extended = count
-        for choice in range(size + 1):
-            if _counts(table.anchors, first + choice, atoms) if choice < size else extended == count:
-                for place in range(count):
-                    guards[extended + place] = guards[place] * (size + 1) + choice
-                extended += count
-        for place in range(count, extended):
-            guards[place - count] = guards[place]
-        count = extended - count
-    rows = 0
-    for place in range(count):
-        for row in range(table.row_starts[guards[place]], table.row_starts[guards[place] + 1]):
-            table.rows[rows] = row
-            rows += 1
-    return rows
+def _literal(truth: Truth, pattern: int, place: int) -> int:
+    """The pattern's own bit or its negation's, within their word."""
+    return (2 - is_true(truth.atoms, truth.far_places, place)) << 2 * (pattern & (_PER_WORD - 1))
 
 
 @inline
-def _add_literal(situations: np.ndarray, row: int, pattern: int, truth: Truth, place: int) -> None:
-    literal = 2 * pattern + 1 - is_true(truth.atoms, truth.far_places, place)
-    situations[row, literal >> 6] |= 1 << (literal & 63)
+def _in_word(word: int, first: int, stop: int) -> range:
+    """Those of some patterns whose literals are in this word of a mask."""
+    return range(index(max(first, word * _PER_WORD)), index(min(stop, (word + 1) * _PER_WORD)))
 
 
 @inline
-def _share(view: View, template: int) -> None:
-    shared = view.shared[template]
-    for place in range(view.clock[ROWS]):
-        offsets = view.free_offsets[template, view.substitutions.rows[place]]
-        for word in range(shared.shape[1]):
-            shared[place, word] = 0
-        for pattern in range(view.splits[template, 1], view.splits[template, 2]):
-            _add_literal(shared, place, pattern, view.truth, offsets[pattern])
-    view.shared_visits[template] = view.clock[VISIT]
+def _share(view: View, number: int) -> None:
+    template, free, shared = view.templates[number], view.free_offsets[number], view.shared[number]
+    if template.visit < view.clock[0].changed:
+        expand(view.substitutions, number, template.own, template.patterns, free)
+    for word in range(shared.shape[1]):
+        for row in range(view.clock[0].substitutions):
+            literals = 0
+            for pattern in _in_word(word, template.bound, template.patterns):
+                literals |= _literal(view.truth, pattern, free[row, pattern])
+            shared[row, word] = literals
+    template.visit = view.clock[0].visit
 
 
 @inline
 def _describe(view: View, part: int) -> None:
-    """Fills `situations` with the true literals under each substitution. Its last row holds the action's own."""
-    template, situations, truth = view.parts[part].template, view.situations, view.truth
-    if view.shared_visits[template] != view.clock[VISIT]:
-        _share(view, template)
-    own, offsets = len(situations) - 1, view.part_offsets[part]
-    for word in range(situations.shape[1]):
-        situations[own, word] = 0
-    for pattern in range(view.splits[template, 0]):
-        _add_literal(situations, own, pattern, truth, offsets[pattern])
-    for place in range(view.clock[ROWS]):
-        free = view.free_offsets[template, view.substitutions.rows[place]]
-        for word in range(situations.shape[1]):
-            situations[place, word] = situations[own, word] | view.shared[template, place, word]
-        for pattern in range(view.splits[template, 0], view.splits[template, 1]):
-            _add_literal(situations, place, pattern, truth, offsets[pattern] + free[pattern])
+    """Fills `situations` with the true literals under each substitution."""
+    number, offsets = view.parts[part].template, view.part_offsets[part]
+    template, free, shared = view.templates[number], view.free_offsets[number], view.shared[number]
+    if template.visit != view.clock[0].visit:
+        _share(view, number)
+    for word in range(shared.shape[1]):
+        own = 0
+        for pattern in _in_word(word, 0, template.own):
+            own |= _literal(view.truth, pattern, offsets[pattern])
+        for row in range(view.clock[0].substitutions):
+            literals = own | shared[row, word]
+            for pattern in _in_word(word, template.own, template.bound):
+                literals |= _literal(view.truth, pattern, offsets[pattern] + free[row, pattern])
+            view.situations[row, word] = literals
+
+
+@inline
+def _drop_repeats(situations: np.ndarray, count: int, recent: np.ndarray, salt: int) -> int:
+    """Counts the situations that are left. The table of hashes may forget one, which only costs time."""
+    kept = 0
+    for row in range(count):
+        key = situation_key(situations, row, salt)
+        slot = index(key & (len(recent) - 1))
+        if recent[slot] != key:
+            for word in range(situations.shape[1]):
+                situations[index(kept), word] = situations[row, word]
+            recent[slot], kept = key, kept + 1
+    return kept
 
 
 @inline
@@ -141,8 +135,12 @@ def _merit(packed: Packed, members: np.ndarray, length: int, selection: int) -> 
 @kernel
 def active_features(packed: Packed, view: View, part: int, active: np.ndarray) -> int:
     """Lists the features that are active under any of the best substitutions (Equation 9), and counts them."""
+    group, clock = view.parts[part].group, view.clock[0]
+    if not clock.substitutions:
+        return 0
     _describe(view, part)
-    group, rows = view.parts[part].group, view.clock[ROWS]
+    clock.mark += 1
+    rows = _drop_repeats(view.situations, clock.substitutions, view.recent, mix(clock.mark))
     together = rows if view.selection == ANY else 1
     best, count = -np.inf, 0
     for first in range(0, rows, together):
@@ -151,10 +149,10 @@ def active_features(packed: Packed, view: View, part: int, active: np.ndarray) -
         merit = _merit(packed, members, length, view.selection)
         if merit > best:
             best, count = merit, 0
-            view.clock[MARK] += 1
+            clock.mark += 1
         for place in range(length if merit == best else 0):
-            if view.marks[members[place]] != view.clock[MARK]:
-                view.marks[members[place]], active[count] = view.clock[MARK], members[place]
+            if view.marks[members[place]] != clock.mark:
+                view.marks[members[place]], active[count] = clock.mark, members[place]
                 count += 1
     return count
 
@@ -163,8 +161,8 @@ def active_features(packed: Packed, view: View, part: int, active: np.ndarray) -
 def part_value(packed: Packed, view: View, number: int, scratch: np.ndarray) -> float:
     """The sum of the weights of a part's active features."""
     part = view.parts[number]
-    if part.visit != view.clock[VISIT]:
-        part.visit, part.value = view.clock[VISIT], 0.0
+    if part.visit != view.clock[0].visit:
+        part.visit, part.value = view.clock[0].visit, 0.0
         for member in range(active_features(packed, view, number, scratch)):
             part.value += packed.features[scratch[member]].weight
     return part.value

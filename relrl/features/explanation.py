@@ -46,7 +46,7 @@ class Explanation(str):
         draw(self.graph, self.features, path)
 
 
-def explain(approximation: Approximation, top: int) -> Explanation:
+def explain(approximation: Approximation, top: int, baseline: float) -> Explanation:
     lattice = approximation.lattice
     groups, heaviness = lattice.records["group"], np.abs(lattice.records["weight"])
     order = np.lexsort((-heaviness, groups))
@@ -56,9 +56,9 @@ def explain(approximation: Approximation, top: int) -> Explanation:
     for _, attributes in graph.nodes(data=True):
         attributes["listed"] = attributes["number"] in heaviest
     contexts = ", ".join(map(str, approximation.contexts)) or "none"
-    lines = [
-        f"{len(lattice):,} features{', which is all that the budget allows' * lattice.is_full}. Contexts: {contexts}."
-    ]
+    budget = ", which is all that the budget allows" if lattice.is_full else ""
+    offset = f" The weights add to a baseline of {baseline:.4g}." if baseline else ""
+    lines = [f"{len(lattice):,} features{budget}. Contexts: {contexts}.{offset}"]
     for action, features in _listed(graph).items():
         lines += ["", action, *(_line(*pair) for pair in features)]
     return Explanation("\n".join(lines), graph)
@@ -76,7 +76,7 @@ def _without_implied(literals: Iterable[str]) -> list[str]:
     """Of `fuel ≥ 1` and `fuel ≥ 2`, only the second needs saying."""
     tightest: dict[str, tuple[float, str]] = {}
     for literal in literals:
-        bound = re.fullmatch(r"(.* ([≥<])) (\S+)", literal)
+        bound = re.fullmatch(r"(.* ([≥<])) (-?\d+(\.\d+)?(e[-+]\d+)?)", literal)
         subject, strength = (bound[1], float(bound[3]) * (1 if bound[2] == "≥" else -1)) if bound else (literal, 0.0)
         tightest[subject] = max(tightest.get(subject, (strength, literal)), (strength, literal))
     return [literal for _, literal in tightest.values()]

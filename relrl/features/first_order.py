@@ -6,29 +6,31 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from relrl.concepts.boolean import BooleanConcept, boolean_concepts, with_concepts
+from relrl.concepts.boolean import BooleanConcept, boolean_concepts, goal_concepts, with_concepts
 from relrl.errors import InputError
 from relrl.features.approximation import Parts
 from relrl.features.evaluation import View
+from relrl.features.factors import Grounding, grounding_of
 from relrl.features.lattice import Lattice
 from relrl.features.patterns import Template, action_parameters, lifted_template, takes_object
 from relrl.features.signatures import declarations, require_same
 from relrl.features.snapshots import (
     Snapshot,
+    context_snapshot,
     lattice_snapshot,
     names,
+    restored_context,
     restored_lattice,
     restored_template,
     template_snapshot,
 )
 from relrl.features.thresholds import thresholds
-from relrl.features.views import Grounding, Part, build_view
-from relrl.logic.substitutions import substitutions
+from relrl.features.views import Part, build_view
 from relrl.model.atoms import NOOP, Action, GroundAtom, describe
 from relrl.model.declarations import Model
 from relrl.model.expressions import Value
-from relrl.reasoning.contexts import Context, context_for
-from relrl.reasoning.relations import free_types
+from relrl.reasoning.contexts import context_for
+from relrl.reasoning.contexts.context import Context
 from relrl.simulation.task import Task
 
 _IDLE = ""
@@ -50,14 +52,15 @@ class FirstOrderFeatures:
     def of(
         cls, task: Task, contexts: Sequence[Context], selection: int | None, concepts: bool, max_features: int | None
     ) -> FirstOrderFeatures:
-        added = boolean_concepts(task) if concepts else []
+        goals = {concept.name: concept for concept in goal_concepts(task)}
+        others = {x.name: x for x in boolean_concepts(task) if x.name not in goals} if concepts else {}
+        added = [*goals.values(), *others.values()]
         model, cuts, free = with_concepts(task, added).model, thresholds(task), selection is not None
-        labels = {concept.name for concept in added}
         templates = {
-            name: lifted_template(model, action_parameters(model, action), free, cuts, labels)
+            name: lifted_template(model, action_parameters(model, action), free, cuts, others)
             for name, action in task.vocabulary.actions.items()
         }
-        templates[_IDLE] = lifted_template(model, (), free, cuts, labels)
+        templates[_IDLE] = lifted_template(model, (), free, cuts, others)
         groups = {str(NOOP): templates[_IDLE].patterns} if model.schemas is None else {}
         for name in task.vocabulary.actions:
             template = templates[name]
@@ -68,7 +71,7 @@ class FirstOrderFeatures:
         schemas = {id(template.patterns): name for name, template in self._templates.items()}
         return {
             "declarations": sorted(self._declarations),
-            "contexts": [context.snapshot() for context in self.contexts],
+            "contexts": list(map(context_snapshot, self.contexts)),
             "concepts": [concept.snapshot() for concept in self._concepts],
             "templates": [{"schema": name} | template_snapshot(x) for name, x in self._templates.items()],
             "actions": [[action, schemas[id(patterns)]] for action, patterns in self.lattice.groups.items()],
@@ -82,7 +85,7 @@ class FirstOrderFeatures:
         lattice, contexts = restored_lattice(dict(groups), snapshot["lattice"]), snapshot["contexts"]
         declared = set(names(snapshot["declarations"]))
         concepts = list(map(BooleanConcept.restored, snapshot.get("concepts", ())))
-        return cls(lattice, [Context.restored(saved) for saved in contexts], selection, templates, declared, concepts)
+        return cls(lattice, list(map(restored_context, contexts)), selection, templates, declared, concepts)
 
     def view(self, task: Task, parts: Parts) -> View:
         derivation = with_concepts(task, self._concepts)
@@ -100,21 +103,16 @@ class FirstOrderFeatures:
                 raise InputError(f"the agent has no features for {group}: its first task had no such action.")
             return Part(groups[group], templates[schema], objects)
 
+        contexts = [context_for(task, context.wish) for context in self.contexts]
+        grounding = Grounding() if self._selection is None else grounding_of(task, contexts, self._selection)
         ordered = list(self._templates.values())
-        return build_view(derivation, self.lattice, ordered, list(map(numbered, parts)), self._grounding(task))
+        return build_view(derivation, self.lattice, ordered, list(map(numbered, parts)), grounding)
 
     def _require_templates(self, task: Task) -> None:
         """The same declarations give the same schemas, unless a saved agent was edited."""
         arities = {name: len(action_parameters(task.model, x)) for name, x in task.vocabulary.actions.items()}
         if {name: len(template.parameters) for name, template in self._templates.items()} != arities | {_IDLE: 0}:
             raise InputError(f"the agent's action schemas are not those of '{task.domain}'.")
-
-    def _grounding(self, task: Task) -> Grounding:
-        if self._selection is None:
-            return Grounding()
-        contexts = [context_for(task, context.wish) for context in self.contexts]
-        rows = substitutions(task.model, free_types(task.model), [context.anchors for context in contexts], None)
-        return Grounding(contexts, rows, self._selection)
 
 
 def _group(model: Model, name: str, template: Template, value: Value) -> str:

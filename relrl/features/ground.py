@@ -9,6 +9,7 @@ from typing import Any
 from relrl.errors import InputError
 from relrl.features.approximation import Parts
 from relrl.features.evaluation import View
+from relrl.features.factors import Grounding
 from relrl.features.lattice import Lattice
 from relrl.features.patterns import Template, ground_template
 from relrl.features.signatures import declarations, require_same
@@ -21,8 +22,8 @@ from relrl.features.snapshots import (
     template_snapshot,
 )
 from relrl.features.thresholds import thresholds
-from relrl.features.views import Grounding, Part, build_view
-from relrl.reasoning.contexts import Context
+from relrl.features.views import Part, build_view
+from relrl.reasoning.contexts.context import Context
 from relrl.simulation.task import Task
 
 

@@ -10,17 +10,16 @@ import numpy as np
 from relrl import limits
 from relrl.errors import LimitError
 from relrl.features.patterns import NEVER, Pattern
+from relrl.features.substitutions import NOWHERE
 from relrl.grounding.instructions import STATE
 from relrl.logic.rule_program import ALWAYS, Program, Rule
 from relrl.model.atoms import GroundAtom
 from relrl.model.declarations import Fluent, Kind
-from relrl.reasoning.contexts import Context
+from relrl.reasoning.contexts.context import Context
 from relrl.reasoning.relations import feature_fluents, relation_types
 from relrl.simulation import truth
 from relrl.simulation.derivation import Derivation
 
-_NOWHERE = -(1 << 61)
-"""The offset of an object that is missing or of the wrong type. It makes the atom false."""
 _LARGEST_NEAR = 1 << 22
 NO_OBJECT = -1
 
@@ -63,7 +62,7 @@ class Places:
         else:
             self._bases[relation], self._far = self._far, self._far + size
         limits.FEATURE_TABLE.check(self._near, f"With '{fluent.name}', the table of atoms", fluent.position)
-        if self._far >= -_NOWHERE:
+        if self._far >= -NOWHERE:
             raise LimitError(f"'{fluent.name}' has too many ground atoms to number in 61 bits.", fluent.position)
 
     def numbers(self, objects: Iterable[str | None]) -> np.ndarray:
@@ -72,17 +71,17 @@ class Places:
     def offsets(self, pattern: Pattern, bindings: Mapping[str, np.ndarray], with_base: bool) -> np.ndarray:
         """The share of a pattern's place that some variables decide, for columns of their objects' numbers.
 
-        The base includes the arguments that are objects already.
+        The base includes the arguments that are objects already. An atom of a type without objects is false.
         """
         if pattern == NEVER:
             return np.zeros(1, np.int64)
         offsets, known = np.zeros(1, np.int64), np.ones(1, bool)
         for argument, name in zip(pattern.arguments, relation_types(self._model.fluents[pattern.fluent]), strict=True):
-            offsets = offsets * len(self._model.types[name])
+            offsets, known = offsets * len(self._model.types[name]), known & bool(self._model.types[name])
             if argument in bindings or (with_base and argument[0] not in "?!"):
                 index = self._index[name][bindings[argument] if argument in bindings else self.numbers([argument])]
                 offsets, known = offsets + index, known & (index >= 0)
-        return np.where(known, offsets + with_base * self._bases[pattern.fluent, pattern.threshold], _NOWHERE)
+        return np.where(known, offsets + with_base * self._bases[pattern.fluent, pattern.threshold], NOWHERE)
 
     def _place(self, atom: GroundAtom, threshold: float | None = None) -> int:
         place = 0

@@ -1,4 +1,4 @@
-"""Templates and lattices as plain values, in the terms of docs/first-order.md. Nothing that is read is trusted."""
+"""Contexts, templates and lattices as the plain values of docs/first-order.md. Nothing that is read is trusted."""
 
 from __future__ import annotations
 
@@ -12,11 +12,17 @@ from relrl.features import ifdd
 from relrl.features import packed as layout
 from relrl.features.lattice import Lattice
 from relrl.features.patterns import Pattern, Template
+from relrl.logic.substitutions import Anchor
+from relrl.model.atoms import GroundAtom
 from relrl.model.expressions import Parameter
+from relrl.reasoning.contexts import parse_wish
+from relrl.reasoning.contexts.context import Context
 
 Snapshot = Mapping[str, Any]
 
 _PARENTS = ("first_parent", "second_parent")
+_LARGEST = 1e303
+"""Weights that are larger could overflow in a sum."""
 
 
 def names(given: Iterable[object]) -> tuple[str, ...]:
@@ -25,6 +31,20 @@ def names(given: Iterable[object]) -> tuple[str, ...]:
     if list(found) != given:
         raise TypeError(f"expected a list of names, not {given!r:.60}")
     return found
+
+
+def context_snapshot(context: Context) -> dict[str, Any]:
+    """The anchors only describe the context: each task gets its own, from the wish."""
+    anchors = [[x.atom.name, list(x.atom.arguments), x.truth, list(map(list, x.mentions))] for x in context.anchors]
+    return {"wish": str(context.wish), "anchors": anchors}
+
+
+def restored_context(snapshot: Snapshot) -> Context:
+    anchors = []
+    for name, objects, truth, mentions in snapshot["anchors"]:
+        typed = tuple((kind, mentioned) for kind, mentioned in map(names, mentions))
+        anchors.append(Anchor(GroundAtom(str(name), names(objects)), bool(truth), typed))
+    return Context(parse_wish(str(snapshot["wish"])), tuple(anchors))
 
 
 def template_snapshot(template: Template) -> dict[str, Any]:
@@ -46,6 +66,8 @@ def restored_template(snapshot: Snapshot) -> Template:
 
 def _restored_pattern(snapshot: Snapshot) -> Pattern:
     threshold = None if snapshot["threshold"] is None else arguments.number("threshold", snapshot["threshold"])
+    if snapshot["valued"] and not snapshot["arguments"]:
+        raise ValueError("a valued pattern has no value")
     return Pattern(str(snapshot["fluent"]), names(snapshot["arguments"]), bool(snapshot["valued"]), threshold)
 
 
@@ -92,6 +114,6 @@ def restored_lattice(groups: dict[str, Sequence[Pattern]], snapshot: Snapshot) -
 
 def _array(snapshot: Snapshot, name: str, dtype: type, *shape: int) -> np.ndarray:
     array: np.ndarray = np.asarray(snapshot[name]).astype(dtype, casting="safe")
-    if array.shape != shape or not np.isfinite(array).all():
+    if array.shape != shape or not (np.abs(array) < _LARGEST).all():
         raise ValueError(f"'{name}' must hold finite numbers in the shape {shape}")
     return array

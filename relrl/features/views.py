@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,12 +9,14 @@ import numpy as np
 
 from relrl import limits
 from relrl.features import evaluation
+from relrl.features.factors import Grounding
 from relrl.features.lattice import Lattice
 from relrl.features.patterns import Template
 from relrl.features.places import Places
-from relrl.logic.substitutions import Substitution
-from relrl.reasoning.contexts import Context
+from relrl.features.substitutions import FACTOR, GUARD, Substitutions
 from relrl.simulation.derivation import Derivation
+
+_RECENT_SITUATIONS = 1 << 10
 
 
 class Part(NamedTuple):
@@ -26,61 +27,48 @@ class Part(NamedTuple):
     objects: tuple[str, ...] = ()
 
 
-class Grounding(NamedTuple):
-    """How free variables get objects: the contexts, the substitutions of all states, and the choice among them."""
-
-    contexts: Sequence[Context] = ()
-    rows: Sequence[Substitution] = (Substitution({}, ()),)
-    selection: int = evaluation.ANY
-
-
 def build_view(
     derivation: Derivation, lattice: Lattice, templates: Sequence[Template], parts: Sequence[Part], grounding: Grounding
 ) -> evaluation.View:
-    places = Places(derivation, (x for template in templates for x in template.patterns), grounding.contexts)
-    rows, table = _substitution_table(places, grounding)
-    splits = np.array([template.splits for template in templates], np.int64)
-    entries = len(parts) * splits[:, 1].max() + len(templates) * len(rows) * splits.max()
-    limits.FEATURE_TABLE.check(entries, f"With {len(parts):,} actions and {len(rows):,} substitutions, the task")
+    contexts = [factor.context for factor in grounding.factors if factor.context]
+    places = Places(derivation, (x for template in templates for x in template.patterns), contexts)
+    splits = np.array([template.splits for template in templates])
+    _, bound, patterns = splits.max(axis=0).tolist()
+    rows = sum(factor.size for factor in grounding.factors)
+    entries = len(parts) * bound + len(templates) * rows * patterns
+    limits.FEATURE_TABLE.check(entries, f"With {len(parts):,} actions and {rows:,} bindings of variables, the task")
+    # Zeroed pages cost nothing until they are written, and most states have far fewer substitutions than they might.
+    capacity = min(grounding.capacity, limits.FEATURE_TABLE.value // (len(templates) * patterns))
     return evaluation.View(
-        places.truth(),
-        table,
-        np.array([(part.group, part.template, 0, 0.0) for part in parts], evaluation.PART),
-        _part_offsets(places, templates, parts, splits[:, 1].max()),
-        _free_offsets(places, templates, rows, splits.max()),
-        splits,
-        np.zeros((len(templates), len(rows), lattice.words), np.int64),
-        np.zeros(len(templates), np.int64),
-        np.zeros((len(rows) + 1, lattice.words), np.int64),
-        np.zeros(len(lattice.packed.features), np.int64),
-        np.zeros(3, np.int64),
-        lattice.new_covers(),
-        grounding.selection,
+        truth=places.truth(),
+        substitutions=_substitutions(places, templates, grounding, patterns),
+        parts=np.array([(part.group, part.template, 0, 0.0) for part in parts], evaluation.PART),
+        templates=np.array([(*stages, -1) for stages in splits], evaluation.TEMPLATE),
+        part_offsets=_part_offsets(places, templates, parts, bound),
+        free_offsets=np.zeros((len(templates), capacity, patterns), np.int64),
+        shared=np.zeros((len(templates), capacity, lattice.words), np.int64),
+        situations=np.zeros((capacity, lattice.words), np.int64),
+        recent=np.zeros(_RECENT_SITUATIONS, np.int64),
+        marks=np.zeros(len(lattice.packed.features), np.int64),
+        clock=np.zeros(1, evaluation.CLOCK),
+        covers=lattice.new_covers(),
+        selection=grounding.selection,
     )
 
 
-def _substitution_table(places: Places, grounding: Grounding) -> tuple[list[Substitution], evaluation.Substitutions]:
-    sizes = [len(context.anchors) for context in grounding.contexts]
-
-    def guard_number(row: Substitution) -> int:
-        number = 0
-        for size, guard in zip(sizes, row.guards, strict=True):
-            number = number * (size + 1) + guard
-        return number
-
-    ordered, guards = sorted(grounding.rows, key=guard_number), math.prod(size + 1 for size in sizes)
-    anchors = [
-        (slot, anchor.truth)
-        for context, slots in zip(grounding.contexts, places.anchor_slots, strict=True)
-        for anchor, slot in zip(context.anchors, slots, strict=True)
-    ]
-    return ordered, evaluation.Substitutions(
-        np.array(anchors, evaluation.ANCHOR),
-        np.cumsum([0, *sizes], dtype=np.int64),
-        np.searchsorted([guard_number(row) for row in ordered], np.arange(guards + 1)),
-        np.zeros(2 * guards, np.int64),
-        np.zeros(len(ordered), np.int64),
-    )
+def _substitutions(places: Places, templates: Sequence[Template], grounding: Grounding, width: int) -> Substitutions:
+    factors, guards = list[tuple[int, ...]](), list[tuple[int, ...]]()
+    blocks, stop = [_free_offsets(places, templates, [{}], width, with_base=True)], 1
+    anchor_slots = iter(places.anchor_slots)
+    for context, rows in grounding.factors:
+        tests = list(zip(next(anchor_slots), (x.truth for x in context.anchors), strict=True)) if context else []
+        factors.append((len(guards), len(guards) + len(tests), stop, 0))
+        for test, guarded in zip([*tests, (0, False)], rows, strict=True):
+            guards.append((*test, stop, stop + len(guarded)))
+            stop += len(guarded)
+        blocks.append(_free_offsets(places, templates, [row for x in rows for row in x], width, with_base=False))
+    offsets, chosen = np.concatenate(blocks, axis=1), np.zeros(stop, np.int32)
+    return Substitutions(np.array(factors, FACTOR), np.array(guards, GUARD), offsets, chosen, grounding.overflow)
 
 
 def _part_offsets(places: Places, templates: Sequence[Template], parts: Sequence[Part], width: int) -> np.ndarray:
@@ -97,12 +85,13 @@ def _part_offsets(places: Places, templates: Sequence[Template], parts: Sequence
 
 
 def _free_offsets(
-    places: Places, templates: Sequence[Template], rows: Sequence[Substitution], width: int
+    places: Places, templates: Sequence[Template], rows: Sequence[dict[str, str]], width: int, with_base: bool
 ) -> np.ndarray:
+    """The share of the variables that the rows bind. The base of a pattern that an action binds is that action's."""
     offsets = np.zeros((len(templates), len(rows), width), np.int64)
-    variables = {x for template in templates for pattern in template.patterns for x in pattern.arguments if x[0] == "!"}
-    bindings = {name: places.numbers(row.objects.get(name[1:]) for row in rows) for name in variables}
+    bindings = {f"!{name}": places.numbers(row[name] for row in rows) for name in rows[0]}
     for table, template in zip(offsets, templates, strict=True):
         for column, pattern in enumerate(template.patterns):
-            table[:, column] = places.offsets(pattern, bindings, with_base=not pattern.is_bound)
+            if (with_base and not pattern.is_bound) or not bindings.keys().isdisjoint(pattern.arguments):
+                table[:, column] = places.offsets(pattern, bindings, with_base)
     return offsets

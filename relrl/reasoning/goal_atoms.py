@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from relrl.grounding.instantiation import Instantiator
 from relrl.grounding.instructions import STATE
@@ -19,23 +19,24 @@ def goal_atoms(task: Task) -> dict[GroundAtom, bool]:
     instantiator = Instantiator(ground.layout, ground.terms, ground.faults)
     endings = [instantiator.formula("the goal", x) for x in filter(None, (model.goal, *model.terminations))]
     rewards = [ground.cpfs.under_noop(ground.cpfs.reward)] if ground.cpfs else []
+    by_word = {word: atom for atom, word in ground.layout.state.words.items()}
     for roots in (endings, rewards):
         signs: dict[GroundAtom, set[bool]] = defaultdict(set)
         for term, helps in _influences(roots):
-            if (atom := _tested_atom(ground.layout, term)) and atom.arguments:
+            if (atom := _tested_atom(ground.layout, by_word, term)) and atom.arguments:
                 signs[atom].add(helps)
         if wanted := {atom: helps.pop() for atom, helps in sorted(signs.items()) if len(helps) == 1}:
             return wanted
     return {}
 
 
-def _tested_atom(layout: Layout, term: Term) -> GroundAtom | None:
-    """The atom whose truth the term is, in this state or the next."""
+def _tested_atom(layout: Layout, atoms: Mapping[int, GroundAtom], term: Term) -> GroundAtom | None:
+    """The atom whose truth the term is, in this state or the next. `atoms` has those that take a word."""
     if term.op == "bit":
         return layout.state.booleans[(term.data - STATE * 64) % (layout.width * 64)]
     if term.op == "==" and [arg.op for arg in term.args] == ["word", "constant"]:
         word, value = (arg.data for arg in term.args)
-        atom = next(x for x, place in layout.state.words.items() if place == (word - STATE) % layout.width)
+        atom = atoms[(word - STATE) % layout.width]
         if layout.model.fluents[atom.name].holds_objects:
             return GroundAtom(atom.name, (*atom.arguments, layout.objects[int(value)]))
     return None

@@ -15,7 +15,7 @@ from numba.extending import NativeValue, intrinsic, models, register_model, unbo
 
 from relrl.simulation.jit import entry
 
-_BUFFER_WORDS = 512
+_BUFFER_WORDS = 1024
 
 
 class Pinned(numba.types.Type):

@@ -6,7 +6,7 @@ from tests.agents.td.texts import corridor
 
 @pytest.fixture
 def agent():
-    agent = relrl.FirstOrderAgent(alpha=0.5, gamma=0.8, xi=9)
+    agent = relrl.FirstOrderAgent(alpha=0.5, gamma=0.8, xi=9, baseline=False)
     relrl.train(agent, corridor(horizon=1), 2)
     return agent
 

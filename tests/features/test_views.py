@@ -35,3 +35,20 @@ def test_the_table_for_all_states_agrees_with_the_query_about_one(name, kinds):
         rows = [row for row in table if all(guard in atoms for guard, atoms in zip(row.guards, counting, strict=True))]
         asked = relrl.substitutions(task, "noop", state, kinds)
         assert [{f"!{kind}": name for kind, name in row.objects.items()} for row in rows] == asked
+
+
+def test_tables_hold_the_sum_of_the_factors_and_not_their_product(monkeypatch):
+    task, agent = relrl.load("recon-6"), relrl.FirstOrderAgent()
+    expected = relrl.train(relrl.FirstOrderAgent(), task, 5).returns
+    monkeypatch.setenv("RELRL_MAX_SUBSTITUTIONS", "80")  # 36 places, 6 objects and 3 tools make 648.
+    assert relrl.train(agent, task, 5).returns.tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize(("context", "message"), [([], "^Binding"), (["goal"], "in this state: Binding")])
+def test_too_many_substitutions_are_refused_with_advice(context, message, monkeypatch):
+    task, agent = relrl.load("recon-6"), relrl.FirstOrderAgent(context)
+    monkeypatch.setenv("RELRL_MAX_SUBSTITUTIONS", "200")
+    for _ in range(2):
+        with pytest.raises(relrl.LimitError, match=f"{message}.*RELRL_MAX_SUBSTITUTIONS.*name a context"):
+            relrl.train(agent, task, 1)
+    assert not any(weight for _, weight in agent.lattice.nodes(data="weight"))

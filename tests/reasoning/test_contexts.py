@@ -77,11 +77,12 @@ def test_rules_that_restate_the_goal_learn_what_it_does(tmp_path):
 def test_the_kernel_derives_what_clingo_does(rules):
     task, agent, generator = relrl.load("tireworld-3"), relrl.FirstOrderAgent(rules), np.random.default_rng(0)
     atoms, locations = task.ground.layout.state.atoms, task.model.types["location"]
-    for _ in range(15):
+    for _ in range(20):
         state = task.initial_state.replace({x: generator.random() < (0.1 if "at" in x.name else 0.6) for x in atoms})
-        agent.q_values(task, state)
+        if not agent.q_values(task, state):
+            continue
         view = agent.estimator._views[task]
-        derived = view.truth.atoms[view.substitutions.anchors["slot"]]
+        derived = view.truth.atoms[view.substitutions.guards["slot"][:-1]]
         found = [x.atom.arguments for x, holds in zip(agent.contexts[0].anchors, derived, strict=True) if holds]
         assert found == relrl.query(task, rules + " answer(L) :- context(L).", state)
         asked = [row["!location"] for row in relrl.substitutions(task, "noop", state, rules)]

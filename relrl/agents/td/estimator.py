@@ -9,24 +9,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from relrl import arguments
-from relrl.agents.repertoire import Repertoire
 from relrl.agents.td import sarsa
 from relrl.errors import Error
 from relrl.features.approximation import Approximation, Parts
 from relrl.features.evaluation import View
-from relrl.features.packed import DIVERGED, UPDATES
+from relrl.features.packed import DIVERGED, UPDATES, Packed
 from relrl.features.snapshots import Snapshot
 from relrl.simulation.task import Task
 
-_XI_PER_LARGEST_REWARD = 0.75
-_LEAST_REWARDS = {"largest": 0.0, "mean": -np.inf, "count": 0.0}
+_XI_PER_REWARD = 0.75
+_LARGEST_SAVED = 1e300
+_LEAST_REWARDS = {"largest": 0.0, "mean": -_LARGEST_SAVED, "count": 0.0, "steady": -_LARGEST_SAVED}
 
 
 class Options(NamedTuple):
-    """The paper's settings, as the user gave them. The defaults did best over the four bundled domains."""
+    """The paper's settings, as the user gave them. docs/first-order.md measures the defaults."""
 
     alpha: float = 0.1
-    gamma: float = 0.9
+    gamma: float = 0.95
     lam: float = 0.5
     xi: float | None = None
     max_features: int | None = None
@@ -38,18 +38,24 @@ DEFAULT = Options()
 class Estimator:
     """`lay_out` makes the features from the first task, its actions' parts and `max_features`.
 
-    Without a `xi`, the threshold follows the largest reward, and is at least `xi_per_mean` times the mean reward.
+    Without a `xi`, the threshold follows the largest reward and, if it is `wary`, the discounted sum of the mean one.
+    That sum biases every early error alike, so that all pairs of ground features would seem relevant.
     """
 
     def __init__(
-        self, lay_out: Callable[[Task, Parts, int | None], Approximation], options: Options, xi_per_mean: float = 0.0
+        self,
+        lay_out: Callable[[Task, Parts, int | None], Approximation],
+        options: Options,
+        wary: bool = False,
+        baseline: bool = False,
     ) -> None:
         alpha, gamma, lam = (arguments.number(name, getattr(options, name), 0, 1) for name in ("alpha", "gamma", "lam"))
         xi = None if options.xi is None else arguments.number("xi", options.xi, 0)
         most = None if options.max_features is None else arguments.whole("max_features", options.max_features)
         self.options = Options(alpha, gamma, lam, xi, most)
-        threshold = (0.0, _XI_PER_LARGEST_REWARD, xi_per_mean) if xi is None else (xi, 0.0, 0.0)
-        self._settings = sarsa.Settings(alpha, gamma, lam, *threshold)
+        xi_per_mean = wary * _XI_PER_REWARD / (1 - min(gamma, 0.99))
+        threshold = (0.0, _XI_PER_REWARD, xi_per_mean) if xi is None else (xi, 0.0, 0.0)
+        self._settings = sarsa.Settings(alpha, gamma, lam, *threshold, baseline and gamma < 1)
         self.features: Approximation | None = None
         self._lay_out, self._rewards = lay_out, np.zeros(1, sarsa.REWARDS)
         self._views: weakref.WeakKeyDictionary[Task, View] = weakref.WeakKeyDictionary()
@@ -66,27 +72,37 @@ class Estimator:
         return {"rewards": {name: float(self._rewards[name][0]) for name in _LEAST_REWARDS}, "features": features}
 
     def restore(self, snapshot: Snapshot, restored: Callable[[Snapshot], Approximation]) -> None:
+        rewards = {"steady": 0.0, **snapshot["rewards"]}  # An agent that learnt without a baseline goes on without.
         for name, least in _LEAST_REWARDS.items():
-            self._rewards[name] = arguments.number(name, snapshot["rewards"][name], least)
+            self._rewards[name] = arguments.number(name, rewards[name], least, _LARGEST_SAVED)
         self.features = None if snapshot["features"] is None else restored(snapshot["features"])
+
+    @property
+    def baseline(self) -> float:
+        """What every action's value holds beside its weights."""
+        return float(self._rewards[0]["steady"]) / (1 - self._settings.gamma) if self._settings.baseline else 0.0
 
     @property
     def has_learnt(self) -> bool:
         return bool(self.features and self.features.lattice.packed.counts[UPDATES])
 
-    def new_memory(self, task: Task, repertoire: Repertoire) -> sarsa.Memory:
+    def view(self, task: Task, parts: Parts) -> View:
         """Readies the estimator for a task. If it refuses the task, it stays as it was."""
-        features = self.features or self._lay_out(task, repertoire.parts, self.options.max_features)
+        features = self.features or self._lay_out(task, parts, self.options.max_features)
         if task not in self._views:
-            self._views[task] = features.view(task, repertoire.parts)
+            self._views[task] = features.view(task, parts)
         self.features = features
-        return sarsa.new_memory(features.lattice.packed, self._views[task], repertoire.width)
+        return self._views[task]
 
-    def learner(self, task: Task, memory: sarsa.Memory, acts: range, learns: bool) -> sarsa.Learner:
+    def packed(self) -> Packed:
+        """The lattice, fit for another step."""
         assert self.features
+        self.require_sane()
         self.features.lattice.make_room()
-        packed, view = self.features.lattice.packed, self._views[task]
-        return sarsa.Learner(packed, view, memory, self._settings, self._rewards, acts.start, acts.stop, learns)
+        return self.features.lattice.packed
+
+    def learner(self, view: View, memory: sarsa.Memory, acts: range, learns: bool) -> sarsa.Learner:
+        return sarsa.Learner(self.packed(), view, memory, self._settings, self._rewards, acts.start, acts.stop, learns)
 
     def require_sane(self) -> None:
         if self.features and self.features.lattice.packed.counts[DIVERGED]:

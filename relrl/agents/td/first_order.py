@@ -13,7 +13,8 @@ from relrl.features import evaluation
 from relrl.features.approximation import Parts
 from relrl.features.first_order import FirstOrderFeatures
 from relrl.features.snapshots import Snapshot, names
-from relrl.reasoning.contexts import Context, ContextLike, Wish, granted, wishes
+from relrl.reasoning.contexts import ContextLike, granted, parse_wish, wishes
+from relrl.reasoning.contexts.context import Context, Wish
 from relrl.simulation.task import Task
 
 _SELECTIONS = {"specific": evaluation.SPECIFIC, "optimistic": evaluation.OPTIMISTIC, "any": evaluation.ANY}
@@ -27,6 +28,7 @@ class FirstOrderAgent(LinearAgent):
     `xi` is the relevance at which a conjunction is added, while there are fewer than `max_features` features.
     By default it is three quarters of the largest reward so far, so that the scale of rewards does not matter.
     With `concepts`, features also say whether some or all of an object's neighbours have each property.
+    With `baseline`, values start at that of a reward which every step has, such as a step cost, rather than at 0.
     """
 
     def __init__(
@@ -41,19 +43,20 @@ class FirstOrderAgent(LinearAgent):
         free_variables: bool = True,
         substitution: str = "any",
         concepts: bool = False,
+        baseline: bool = True,
     ) -> None:
         if not isinstance(substitution, str) or substitution not in _SELECTIONS:
             raise InputError(f"substitution must be one of {', '.join(map(repr, _SELECTIONS))}, not {substitution!r}.")
-        for name, flag in (("free_variables", free_variables), ("concepts", concepts)):
+        for name, flag in (("free_variables", free_variables), ("concepts", concepts), ("baseline", baseline)):
             if not isinstance(flag, bool):
                 raise InputError(f"{name} must be True or False, not {flag!r}.")
         wanted = wishes(context)
         if wanted and not free_variables:
             raise InputError("a context binds free variables, so it does not apply with free_variables=False.")
-        self._wanted, self._substitution, self._concepts = wanted, substitution, concepts
+        self._wanted, self._substitution, self._concepts, self._baseline = wanted, substitution, concepts, baseline
         self._selection = _SELECTIONS[substitution] if free_variables else None
         lay_out = partial(_lay_out, wanted if free_variables else [], self._selection, concepts)
-        super().__init__(Estimator(lay_out, Options(alpha, gamma, lam, xi, max_features)))
+        super().__init__(Estimator(lay_out, Options(alpha, gamma, lam, xi, max_features), baseline=baseline))
 
     def settings(self) -> dict[str, Any]:
         """A context that was given as a file appears as the text of its rules."""
@@ -63,13 +66,14 @@ class FirstOrderAgent(LinearAgent):
             "free_variables": self._selection is not None,
             "substitution": self._substitution,
             "concepts": self._concepts,
+            "baseline": self._baseline,
         }
 
     @classmethod
     def _from_settings(cls, settings: dict[str, Any]) -> Self:
         """A saved context is text, even if it looks like the name of a file."""
         texts = settings["context"]
-        return cls(**{**settings, "context": None if texts is None else list(map(Wish.parse, names(texts)))})
+        return cls(**{**settings, "context": None if texts is None else list(map(parse_wish, names(texts)))})
 
     def _restored_features(self, snapshot: Snapshot) -> FirstOrderFeatures:
         return FirstOrderFeatures.restored(self._selection, snapshot)

@@ -7,8 +7,9 @@ from abc import abstractmethod
 from typing import TYPE_CHECKING, Any, Self
 
 from relrl import arguments
-from relrl.agents.td.agent import Role, TdAgent, episode_count
+from relrl.agents.td.agent import TdAgent, episode_count
 from relrl.agents.td.estimator import Estimator
+from relrl.agents.td.session import Role
 from relrl.errors import PreconditionError
 from relrl.features.approximation import Approximation
 from relrl.features.explanation import Explanation, explain
@@ -59,7 +60,7 @@ class LinearAgent(TdAgent):
         """The `top` heaviest features of each action, as text. `draw` names an image file for their lattice."""
         if not self.estimator.features:
             raise PreconditionError("the agent has nothing to explain: it has not seen a task yet.")
-        explanation = explain(self.estimator.features, arguments.whole("top", top, 1))
+        explanation = explain(self.estimator.features, arguments.whole("top", top, 1), self.estimator.baseline)
         if draw is not None:
             explanation.draw(draw)
         return explanation

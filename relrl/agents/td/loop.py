@@ -23,13 +23,13 @@ def play(world: World, log: Log, menu: Menu, learners: Learners, first_epsilon: 
     while _can_go_on(learners) and episodes.has_step(world, log):
         episode = log.cursor[episodes.EPISODE]
         epsilon = first_epsilon * (1 - episode / len(log.returns))
-        reward = episodes.take(world, log, _decide(world, menu, learners, episode, epsilon, False))
+        reward = episodes.take(world, log, decide(world, menu, learners, episode, epsilon, False))
         learning = False
         for learner in learners:
             learner.memory.progress[0].reward, learning = reward, learning or learner.learns
         if learning and not log.cursor[episodes.UNDER_WAY]:
             # Time is no part of a state, so an episode that the horizon cuts off is still worth its next action.
-            _decide(world, menu, learners, episode, epsilon, True)
+            decide(world, menu, learners, episode, epsilon, True)
 
 
 @inline
@@ -42,20 +42,20 @@ def _can_go_on(learners: Learners) -> bool:
 
 
 @kernel
-def _decide(world: World, menu: Menu, learners: Learners, episode: int, epsilon: float, is_last: bool) -> int:
-    """Chooses the next action, if the episode has one, and updates the last towards it."""
+def decide(world: World, menu: Menu, learners: Learners, episode: int, epsilon: float, is_last: bool) -> int:
+    """Chooses the next action, if the episode has one, and unless there is a fault updates the last towards it."""
     action, count = 0, 0
     if not stepping.is_over(world):
-        _look(learners, world.machine)
+        look_all(learners, world.machine)
         action, count = _choose(world, menu, learners, episode, epsilon), menu.parts.shape[1]
     for learner in learners:
-        if learner.learns:
+        if learner.learns and not world.machine.words[ops.FAULT]:
             learn(learner, menu.parts[action], count, is_last)
     return action
 
 
 @inline
-def _look(learners: Learners, machine: Machine) -> None:
+def look_all(learners: Learners, machine: Machine) -> None:
     for learner in learners:
         look(learner.tables, machine)
 
@@ -68,7 +68,7 @@ def _choose(world: World, menu: Menu, learners: Learners, episode: int, epsilon:
     elif is_listed:
         action = _best_listed(world, menu, learners, episode)
     else:
-        action = _best_path(world, menu, learners, episode)
+        action = best_path(world, menu, learners, episode)
     if not is_listed:
         read_parts(words, menu)
     return action
@@ -79,9 +79,7 @@ def _best_listed(world: World, menu: Menu, learners: Learners, episode: int) -> 
     """Ties are broken at random."""
     chosen, best, ties = world.offered[0], -np.inf, 0
     for place in range(world.machine.words[ops.CANDIDATES]):
-        value = 0.0
-        for slot in range(menu.parts.shape[1]):
-            value += _part_value(learners, menu.parts[world.offered[place], slot], episode)
+        value = action_value(menu, learners, world.offered[place], episode)
         if value >= best:
             best, ties = value, 1 if value > best else ties + 1
             if ties == 1 or below(world.machine.words, ties) == 0:
@@ -90,16 +88,25 @@ def _best_listed(world: World, menu: Menu, learners: Learners, episode: int) -> 
 
 
 @inline
-def _best_path(world: World, menu: Menu, learners: Learners, episode: int) -> int:
+def best_path(world: World, menu: Menu, learners: Learners, episode: int) -> int:
     for number in range(len(menu.edge_parts)):
         if is_open(world.machine, world.diagram.edges, number):
-            menu.values[menu.edge_parts[number]] = _part_value(learners, menu.edge_parts[number], episode)
+            menu.values[menu.edge_parts[number]] = summed_value(learners, menu.edge_parts[number], episode)
     place_best(world.machine, world.diagram.edges, menu)
     return 0
 
 
 @inline
-def _part_value(learners: Learners, part: int, episode: int) -> float:
+def action_value(menu: Menu, learners: Learners, action: int, episode: int) -> float:
+    """The sum over a listed action's parts."""
+    total = 0.0
+    for slot in range(menu.parts.shape[1]):
+        total += summed_value(learners, menu.parts[action, slot], episode)
+    return total
+
+
+@inline
+def summed_value(learners: Learners, part: int, episode: int) -> float:
     """Equations 12 and 13."""
     total = 0.0
     for learner in learners:
@@ -107,26 +114,3 @@ def _part_value(learners: Learners, part: int, episode: int) -> float:
             spare = learner.memory.active[1 - learner.memory.progress[0].last, 0]
             total += part_value(learner.packed, learner.tables, part, spare)
     return total
-
-
-@entry
-def rate(machine: Machine, learners: Learners, parts: np.ndarray, values: np.ndarray) -> None:
-    """The values of some parts in the state of a frame."""
-    _look(learners, machine)
-    for place in range(len(parts)):
-        values[place] = _part_value(learners, parts[place], 0)
-
-
-@entry
-def decide(world: World, menu: Menu, learners: Learners) -> int:
-    """A greedy action in the state of a frame. Those that learn update their last action towards it."""
-    return _decide(world, menu, learners, 0, 0.0, stepping.is_over(world))
-
-
-@entry
-def begin(machine: Machine, learner: Learner, parts: np.ndarray, reward: float) -> None:
-    """Makes an action, in the state of a frame, the one that awaits its update."""
-    look(learner.tables, machine)
-    learner.memory.progress[0].pending = False
-    learn(learner, parts, len(parts), False)
-    learner.memory.progress[0].reward = reward

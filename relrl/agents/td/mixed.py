@@ -6,16 +6,17 @@ import os
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from relrl import arguments
-from relrl.agents.td.agent import FOREVER, Role, TdAgent, episode_count
+from relrl.agents.td.agent import TdAgent, episode_count
 from relrl.agents.td.first_order import FirstOrderAgent
 from relrl.agents.td.ground import GroundAgent
+from relrl.agents.td.session import FOREVER, Role
 from relrl.errors import InputError
 from relrl.features.explanation import Explanation
 
 if TYPE_CHECKING:
     import networkx
 
-    from relrl.reasoning.contexts import Context
+    from relrl.reasoning.contexts.context import Context
 
 _Part = TypeVar("_Part", FirstOrderAgent, GroundAgent)
 

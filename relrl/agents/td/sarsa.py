@@ -20,8 +20,8 @@ PROGRESS = np.dtype(
 )
 SLOT = np.dtype([("count", "i8"), ("share", "f8")])
 """How many features are active for one part of an action, and the part's share of it."""
-REWARDS = np.dtype([("largest", "f8"), ("mean", "f8"), ("count", "f8")])
-"""Of all the rewards that an approximation has learnt from. The largest is a magnitude."""
+REWARDS = np.dtype([("largest", "f8"), ("mean", "f8"), ("count", "f8"), ("steady", "f8")])
+"""Of the rewards so far: the largest magnitude, and the part that every one has held, such as a step cost."""
 
 _FAINTEST_TRACE = 1e-4
 _WILDEST_ERROR = 1e9
@@ -29,7 +29,10 @@ _WILDEST_ERROR = 1e9
 
 
 class Settings(NamedTuple):
-    """A conjunction is added at a relevance of `xi`, or of the largest or the mean reward times theirs, if more."""
+    """A conjunction is added at a relevance of `xi`, or of the largest or the mean reward times theirs, if more.
+
+    With `baseline`, the weights say how much better an action is than getting the steady reward for ever.
+    """
 
     alpha: float
     gamma: float
@@ -37,6 +40,7 @@ class Settings(NamedTuple):
     xi: float
     xi_per_largest: float
     xi_per_mean: float
+    baseline: bool
 
 
 class Memory(NamedTuple):
@@ -62,8 +66,8 @@ class Learner(NamedTuple):
     learns: bool
 
 
-def new_memory(packed: Packed, view: View, width: int) -> Memory:
-    features = len(packed.features)
+def new_memory(view: View, width: int) -> Memory:
+    features = len(view.marks)
     active = np.zeros((2, width, min(features, 64 * view.situations.size)), np.int32)
     slots = np.zeros((2, width), SLOT)
     return Memory(active, slots, np.zeros(features), np.zeros(features, np.int32), np.zeros(1, PROGRESS))
@@ -79,8 +83,9 @@ def learn(learner: Learner, parts: np.ndarray, count: int, is_last: bool) -> Non
     last, following = progress.last, 1 - progress.last
     _activate(packed, learner.tables, memory, following, parts, count)
     if progress.pending:
-        error = progress.reward + settings.gamma * _value(packed, memory, following) - _value(packed, memory, last)
-        threshold = _threshold(settings, learner.rewards, progress.reward)
+        reward = _take_reward(settings, learner.rewards, progress.reward, count == 0)
+        error = reward + settings.gamma * _value(packed, memory, following) - _value(packed, memory, last)
+        threshold = _threshold(settings, learner.rewards)
         if not abs(error) <= _WILDEST_ERROR * learner.rewards[0].largest < np.inf:
             packed.counts[DIVERGED] = 1
             return
@@ -92,12 +97,29 @@ def learn(learner: Learner, parts: np.ndarray, count: int, is_last: bool) -> Non
 
 
 @inline
-def _threshold(settings: Settings, rewards: np.ndarray, reward: float) -> float:
-    """Takes in a reward, and gives ξ."""
+def _take_reward(settings: Settings, rewards: np.ndarray, reward: float, is_final: bool) -> float:
+    """Records a reward, and gives it as measured from the baseline. An episode's end forgoes all of that."""
     seen = rewards[0]
-    seen.largest, seen.count = max(seen.largest, abs(reward)), seen.count + 1
+    seen.count += 1
     seen.mean += (reward - seen.mean) / seen.count
-    return max(settings.xi, settings.xi_per_largest * seen.largest, settings.xi_per_mean * abs(seen.mean))
+    seen.steady = reward if seen.count == 1 else _common_part(seen.steady, reward)
+    relative = reward
+    if settings.baseline:
+        relative -= seen.steady / (1 - settings.gamma) if is_final else seen.steady
+    seen.largest = max(seen.largest, abs(reward), abs(relative))
+    return relative
+
+
+@inline
+def _common_part(one: float, other: float) -> float:
+    """The nearer to 0, or 0 if their signs differ."""
+    return min(max(0.0, min(one, other)), max(one, other))
+
+
+@inline
+def _threshold(settings: Settings, rewards: np.ndarray) -> float:
+    """ξ."""
+    return max(settings.xi, settings.xi_per_largest * rewards[0].largest, settings.xi_per_mean * abs(rewards[0].mean))
 
 
 @inline

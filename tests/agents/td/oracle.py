@@ -77,9 +77,10 @@ class Ground:
 class Learner:
     """`literals` lists the (group, literal) pairs. Their order, and then age, breaks ties between features."""
 
-    def __init__(self, features, literals, selection, alpha, gamma, lam, xi):
+    def __init__(self, features, literals, selection, alpha, gamma, lam, xi, baseline=False):
         self.features, self.selection = features, selection
         self.alpha, self.gamma, self.lam, self.xi = alpha, gamma, lam, xi
+        self.has_baseline, self.rewards = baseline, []
         self.weights = {(group, frozenset([literal])): 0.0 for group, literal in literals}
         self.errors, self.traces = defaultdict(list), defaultdict(float)
 
@@ -105,7 +106,11 @@ class Learner:
         return total
 
     def update(self, active, reward, following):
-        error = reward + self.gamma * self.value(following) - self.value(active)
+        self.rewards.append(reward)
+        signs = {math.copysign(1, x) for x in self.rewards}
+        baseline = min(self.rewards, key=abs) / (1 - self.gamma) if self.has_baseline and len(signs) == 1 else 0
+        ahead = baseline + self.value(following) if following else 0
+        error = reward + self.gamma * ahead - (baseline + self.value(active))
         for feature in active:
             self.traces[feature] += 1 / len(active)
         for feature, trace in self.traces.items():

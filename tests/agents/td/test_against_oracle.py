@@ -34,7 +34,7 @@ def weights(agent):
 
 def slow_twin(agent, features, selection):
     literals = [(node.action, *node.literals) for node in agent.lattice]
-    return oracle.Learner(features, literals, selection, *agent.estimator.options[:4])
+    return oracle.Learner(features, literals, selection, *agent.estimator.options[:4], agent.settings().get("baseline"))
 
 
 def steps(agent, task, epsilon, count):

@@ -142,7 +142,7 @@ def test_a_task_without_state(kind):
 
 
 def test_a_sparse_static_of_five_arguments():
-    task, agent = relrl.load("maze-25"), relrl.FirstOrderAgent(xi=100)
+    task, agent = relrl.load("maze-25"), relrl.FirstOrderAgent(xi=100, baseline=False)
     action = task.applicable(task.initial_state)[0]
     agent.observe(task, task.initial_state, action, -1, task.initial_state)
     active = {name.partition(": ")[2] for name, weight in weights(agent).items() if weight}
@@ -160,3 +160,18 @@ def test_a_sparse_static_of_five_arguments():
 def test_a_refusal_names_its_cause(variables, cpfs, cause):
     with pytest.raises(relrl.InputError, match=cause):
         relrl.train(relrl.FirstOrderAgent(), rddl(declared("state", "on") + variables, cpfs, "on"))
+
+
+@KINDS
+def test_ppddl_actions_are_skipped_where_they_do_nothing_but_for_the_first(kind):
+    task = relrl.loads("""(define (domain relay) (:requirements :typing :conditional-effects)
+        (:types post) (:predicates (at ?p - post) (link ?a ?b - post))
+        (:action pass :parameters (?a ?b - post)
+          :effect (when (and (at ?a) (link ?a ?b)) (and (at ?b) (not (at ?a))))))
+        (define (problem line) (:domain relay) (:objects w x y z - post)
+          (:init (at x) (link x y) (link y x) (link y z)) (:goal (at z)))""")
+    agent, state = kind(), task.initial_state
+    assert list(map(str, agent.q_values(task, state))) == [str(task.applicable(state)[0]), "pass(x, y)"]
+    agent.observe(task, state, "pass(y, z)", 0, state)
+    relrl.train(agent, task, 100)
+    assert relrl.evaluate(agent, task, 5).steps.tolist() == [2] * 5

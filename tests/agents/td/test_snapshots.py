@@ -93,6 +93,12 @@ def edited(snapshot, path, value):
         (("lattice", "candidates", 0), (0, 70), "earlier features"),
         (("lattice", "visits", 0), -1, "earlier features"),
         (("lattice", "weights", 0), np.nan, "finite"),
+        (("lattice", "weights", 0), 1e308, "finite"),
+        (
+            ("templates", 0, "patterns", -1),
+            {"fluent": "x", "arguments": [], "valued": 1, "threshold": None},
+            "no value",
+        ),
         (("lattice", "weights"), np.zeros(3), "shape"),
         (("lattice", "capacity"), 3, "capacity"),
         (("templates", 0, "parameters", 0, 0), "!pos", "parameters"),

@@ -52,7 +52,7 @@ def test_the_switch_falls_on_its_episode_within_a_run(source, large):
 
 def test_candidates_and_their_relevances_carry_over():
     # One episode gives a relevance of 10, and a second (10 + 7) / √2: only together do they pass 11.
-    agent = relrl.FirstOrderAgent(alpha=0.5, gamma=0.8, xi=11)
+    agent = relrl.FirstOrderAgent(alpha=0.5, gamma=0.8, xi=11, baseline=False)
     for edges in (0, 2):
         relrl.train(agent, corridor(horizon=1), 1)
         assert agent.lattice.number_of_edges() == edges

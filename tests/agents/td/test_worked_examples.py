@@ -1,5 +1,7 @@
 """The first-order paper's examples, and updates worked out by hand."""
 
+from functools import partial
+
 import pytest
 
 import relrl
@@ -59,7 +61,7 @@ def learnt(agent):
     return {name.removeprefix("go: "): weight for name, weight in weights(agent).items() if weight}
 
 
-@pytest.mark.parametrize("kind", [relrl.FirstOrderAgent, relrl.GroundAgent])
+@pytest.mark.parametrize("kind", [partial(relrl.FirstOrderAgent, baseline=False), relrl.GroundAgent])
 class TestUpdates:
     def test_one_episode_of_sarsa(self, kind):
         # Step 1: δ = 10, and ¬a and ¬b get 0.5 × 10 / 2. Their traces fade to 0.5 × 0.8 × 0.5 = 0.2.
