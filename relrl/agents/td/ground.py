@@ -10,7 +10,7 @@ class GroundAgent(LinearAgent):
     """SARSA(λ) over ground state fluents that iFDD+ conjoins, with weights for each ground action. It learns one task.
 
     `xi` is the relevance at which a conjunction is added, while there are fewer than `max_features` features.
-    By default it is three quarters of the largest reward so far, or of the mean reward's discounted sum if that is more.
+    By default it is three quarters of the largest reward so far, or of the mean one's discounted sum if that is more.
     """
 
     def __init__(
