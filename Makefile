@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint stress benchmark
 
 demo: .venv/installed
 	$(BIN)/relrl train recon-3:1 recon-3:2 recon-3:3 --agent policy --episodes 20000 --test recon-6 --beside first-order
@@ -15,6 +15,14 @@ lint: .venv/installed-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The long forms of tests/stress.
+stress: .venv/installed-test
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m tests.stress.agents
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m tests.stress.fuzz
+
+benchmark: .venv/installed-benchmark
+	$(BIN)/python benchmarks/everything.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

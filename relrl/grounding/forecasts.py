@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from relrl import limits
 from relrl.errors import LimitError
 from relrl.grounding.chances import chance
 from relrl.grounding.cpf_dynamics import CpfDynamics
@@ -38,6 +39,8 @@ class Forecaster:
             self._values = self._flattened(task.cpfs)
             self.idle = self._forecast({target: task.cpfs.under_noop(x) for target, x in self._values.items()})
             self._fluents = {fluent.atom: fluent for fluent in task.cpfs.fluents}
+            pairs = sum(len(value.actions) for value in self._values.values())
+            limits.CONCEPT_EDGES.check(pairs, "Forecasting what each action changes")
             self._readers: dict[Term, list[Term]] = defaultdict(list)
             for target, value in self._values.items():
                 for action_leaf in value.actions:

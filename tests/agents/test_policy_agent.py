@@ -203,3 +203,9 @@ def test_it_has_no_action_once_the_episode_has_ended():
     relrl.train(agent := relrl.PolicyAgent(), task := ferry(1), episodes=16)
     with pytest.raises(relrl.PreconditionError, match="the episode has ended"):
         agent.act(task, task.initial_state.replace({"at(t0)": False, "at(t1)": True}))
+
+
+def test_a_task_with_too_much_to_forecast_is_refused(monkeypatch):
+    monkeypatch.setenv("RELRL_MAX_CONCEPT_EDGES", "10")
+    with pytest.raises(relrl.LimitError, match="Forecasting"):
+        relrl.train(relrl.PolicyAgent(), relrl.load("tireworld-3"), 1)
