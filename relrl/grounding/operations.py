@@ -118,10 +118,8 @@ class Operations:
         return self._guarded(makers, distribution.valid(*slots), distribution.formula(*slots), problem)
 
     def pick(self, pick: Pick) -> Maker:
-        makers, options = (
-            [self._maker(x) for x in pick.weights],
-            [self._maker(Constant(name))({}) for name in pick.objects],
-        )
+        makers = [self._maker(weight) for weight in pick.weights]
+        options = [self._maker(Constant(name))({}) for name in pick.objects]
 
         def make(binding: Binding) -> Term:
             weights = [self._terms.once(make(binding)) for make in makers]

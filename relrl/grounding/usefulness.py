@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Sequence
 
 from relrl.grounding.terms import Term, Terms, below
@@ -26,14 +25,18 @@ def differs(terms: Terms, one: Term, other: Term) -> Term:
 
 def factored(terms: Terms, condition: Term) -> Term:
     """The same condition, with the literals that it cannot do without in front, where a gate can index them."""
-    parts = list(itertools.islice(below([condition]), _LARGEST_FACTORED + 1))
-    if len(parts) > _LARGEST_FACTORED or all(part.is_literal for part in condition.conjuncts()):
-        return condition
-    bits, needed = [part for part in parts if part.op == "bit"], dict[Term, Term]()
+    plain = [part for part in condition.conjuncts() if part.is_literal or _is_opaque(part)]
+    rest = terms.all([part for part in condition.conjuncts() if part not in plain])
+    bits, needed = [part for part in below([rest]) if part.op == "bit"], dict[Term, Term]()
     for value in (terms.true, terms.false):
-        needed |= dict.fromkeys(_fatal(terms, condition, bits, terms.negate(value)), value)
+        needed |= dict.fromkeys(_fatal(terms, rest, bits, terms.negate(value)), value)
     literals = [bit if value is terms.true else terms.negate(bit) for bit, value in needed.items()]
-    return terms.all([*literals, terms.substitute(condition, needed.get, {})])
+    return terms.all([*literals, *plain, terms.substitute(rest, needed.get, {})])
+
+
+def _is_opaque(condition: Term) -> bool:
+    """Whether it is too large to look into, or reads a wide term that many others share."""
+    return any(part.op == "once" or count == _LARGEST_FACTORED for count, part in enumerate(below([condition])))
 
 
 def _fatal(terms: Terms, condition: Term, bits: Sequence[Term], value: Term) -> Sequence[Term]:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import relrl
-from relrl.grounding import ground_task, loops
+from relrl.grounding import ground_task, loops, terms
 from relrl.simulation import jit
 from tests import oracle
 from tests.random_domains import random_ppddl, random_rddl
@@ -71,6 +71,13 @@ def test_a_processor_without_an_instruction_to_gather_bits_gets_the_same_returns
     monkeypatch.setattr(jit, "_has_gather_instruction", lambda: False)
     task.engine(for_sampling=True).expect(np.inf)
     assert relrl.evaluate("random", task, 30).returns.tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("seed", range(130, 145))
+@pytest.mark.parametrize("write", [random_rddl, random_ppddl])
+def test_quantifiers_that_are_too_wide_to_copy_give_the_oracles_answers(write, seed, monkeypatch):
+    monkeypatch.setattr(terms, "_WIDEST_COPIED", 1)
+    assert_agrees(relrl.loads(write(seed)), seed)
 
 
 @pytest.mark.parametrize("seed", range(60, 80))

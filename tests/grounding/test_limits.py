@@ -4,6 +4,7 @@ import re
 import pytest
 
 import relrl
+from relrl.grounding.terms import below
 from tests.inputs import CASES, COURIER, buttons, flags, rddl
 from tests.random_domains import random_ppddl, random_rddl
 
@@ -20,6 +21,22 @@ def test_a_huge_precondition_is_refused():
     rule = "action-preconditions { forall_{?a : thing, ?b : thing, ?c : thing, ?d : thing} [go => x(?a) | x(?d)]; };"
     with pytest.raises(relrl.LimitError, match="RELRL_MAX_GROUND_SIZE"):
         rddl(flags("x(thing)") + buttons("go"), "x'(?a) = go;", extra=rule, objects=MANY)
+
+
+def test_a_step_that_would_never_end_is_refused():
+    nest = "".join(f"sum_{{?v{n} : thing}} [" for n in range(6)) + "x(?v0) * Normal(0, 1)" + "]" * 6
+    with pytest.raises(relrl.LimitError, match="RELRL_MAX_LOOP_ROUNDS"):
+        rddl(flags("x(thing)"), f"x'(?a) = ({nest}) > 0;", objects=MANY)
+
+
+def test_a_quantifier_that_many_cpfs_share_is_ground_once():
+    def size(count):
+        cpf = "x'(?a) = go(?a) | (x(?a) ^ ~(exists_{?b : thing} [go(?b)]));"
+        task = rddl(flags("x(thing)") + buttons("go(thing)"), cpf, objects=", ".join(f"t{n}" for n in range(count)))
+        assert list(task.sample(task.initial_state.replace({"x(t1)": True}), "go(t7)", 0)[0]) == [task.fluents[7]]
+        return sum(len(term.args) for term in below(update.value for update in task.ground.cpfs.updates))
+
+    assert 0 < size(500) < 6 * size(100)
 
 
 def test_a_limit_can_be_set(monkeypatch):
