@@ -3,8 +3,9 @@
 import re
 import threading
 from collections.abc import Set
-from functools import cache
+from functools import cache, partial
 from importlib import resources
+from pathlib import Path
 
 from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 from lark.lexer import PatternRE, PatternStr, TerminalDef
@@ -12,6 +13,7 @@ from lark.lexer import PatternRE, PatternStr, TerminalDef
 from relrl import limits
 from relrl.errors import InputError, suggestion
 from relrl.parsing.faults import listing
+from relrl.parsing.parse_tables import kept_parser
 from relrl.parsing.sources import Source
 from relrl.parsing.tree import Node, quote
 
@@ -48,14 +50,17 @@ def parse_blocks(source: Source, grammar: str, *, ignore_case: bool) -> list[Nod
 
 class _Parser:
     def __init__(self, grammar: str, ignore_case: bool) -> None:
-        self._lark = Lark(
-            resources.files("relrl.grammar").joinpath(grammar).read_text(encoding="utf-8"),
+        rules = resources.files("relrl.grammar").joinpath(grammar).read_text(encoding="utf-8")
+        build = partial(
+            Lark,
+            rules,
             parser="lalr",
             keep_all_tokens=True,
             maybe_placeholders=False,
             g_regex_flags=re.IGNORECASE if ignore_case else 0,
             edit_terminals=_bound_keyword,
         )
+        self._lark = kept_parser(grammar, f"{rules}{ignore_case}{Path(__file__).read_text(encoding='utf-8')}", build)
         self._literals = {x.name: text for x in self._lark.terminals if (text := _literal(x))}
 
     def parse(self, source: Source) -> Node:
