@@ -8,7 +8,6 @@ FOLDER holds the IPPC 2008 PPDDL domains, a folder each.
 import argparse
 import os
 import re
-import resource
 import statistics
 import subprocess
 import sys
@@ -30,9 +29,12 @@ LATE = [
     *(f"IPPC2023/{x}" for x in ("HVAC", "MarsRover", "Reservoir")),
 ]
 PPDDL_HORIZON = 100
+LONG_RUN = 100_000_000
 
 
 def rollouts(task, horizon=None):
+    """In a run that is long enough to be compiled to machine code."""
+    task.engine(for_sampling=True).expect(LONG_RUN)
     episodes = max(1, 100_000 * 20 // int(relrl.evaluate("random", task, 20, horizon=horizon).steps.sum()))
     return peers.seconds_per_step(lambda: relrl.evaluate("random", task, episodes, horizon=horizon).steps.sum())
 
@@ -63,13 +65,12 @@ def env_step(task, horizon=None):
 
 
 def start_up(*programs):
-    """CPU seconds for a new process to run each program and exit, with bytecode and all other caches warm."""
+    """CPU seconds for a new process to get through each program, with bytecode and all other caches warm."""
     environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
 
     def seconds(program):
-        started = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        subprocess.run([sys.executable, "-c", program], check=True, capture_output=True, env=environment)
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - started
+        command = [sys.executable, "-c", f"{program}; import time; print(time.process_time())"]
+        return float(subprocess.run(command, check=True, capture_output=True, env=environment).stdout.split()[-1])
 
     return map(min, zip(*(list(map(seconds, programs)) for _ in range(10)), strict=True))
 

@@ -5,10 +5,15 @@
 
 import lazy_loader
 
-from relrl.collector import paused_collector
+from relrl.collector import importing
 
-with paused_collector():
+with importing():
     import relrl.environments  # noqa: F401  (registers the names that gymnasium.make takes)
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-__getattr__ = paused_collector()(__getattr__)
+_imported, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+def __getattr__(name: str) -> object:
+    with importing():
+        globals()[name] = _imported(name)
+    return globals()[name]

@@ -1,43 +1,26 @@
-"""How kernels are compiled and cached, and the bit operations that numba lacks."""
+"""How kernels are compiled, and the bit operations that numba lacks."""
 
 from __future__ import annotations
 
-import hashlib
-import re
 import sys
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from llvmlite import binding, ir
 from numba.core import cgutils, event, sigutils
-from numba.core.caching import FunctionCache, NullCache
+from numba.core.caching import NullCache
 from numba.core.ccallback import CFunc
 from numba.extending import intrinsic
+
+from relrl.simulation.kernel_cache import KernelCache, version_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels never allocate, so they can do without reference counts, which would cost more than their work.
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
-_ROOT = Path(__file__).parents[2]
-_IMPORT = re.compile(r"^from (relrl[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
-
-
-@cache
-def _fingerprint(module: str) -> str:
-    """A digest of a module's source, and of all that it imports from relrl."""
-    digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
-    path = _ROOT.joinpath(*module.split(".")).with_suffix(".py")
-    if path.is_file():
-        source = path.read_text(encoding="utf-8")
-        digest.update(source.encode())
-        for package, names in _IMPORT.findall(source):
-            for imported in (package, *(f"{package}.{name}" for name in re.findall(r"\w+", names))):
-                digest.update(_fingerprint(imported).encode())
-    return digest.hexdigest()[:12]
 
 
 def _widened(argument: Any) -> Any:
@@ -46,22 +29,14 @@ def _widened(argument: Any) -> Any:
 
 def _versioned(function: Function) -> Function:
     """numba names its cache file after the function, and would not notice a change to a callee in another file."""
-    function.__qualname__ += "_" + _fingerprint(function.__module__)
+    function.__qualname__ += "_" + version_of(function.__module__)
     return function
-
-
-class _Cache(FunctionCache):
-    """numba prepares its whole compiler before it looks in its cache, which would add half to a warm start."""
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
 
 
 def _cache_for(function: Callable[..., Any]) -> Any:
     """None is kept if neither the installation nor the user's cache can be written. A shared folder is not safe."""
     try:
-        return _Cache(function)
+        return KernelCache(function)
     except RuntimeError:
         _CompileNotice.when = "at each start, unless NUMBA_CACHE_DIR names a writable folder"
         return NullCache()

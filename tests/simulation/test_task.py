@@ -180,6 +180,21 @@ def test_threads_share_a_task():
         assert list(pool.map(wander, range(4))) == list(map(wander, range(4)))
 
 
+def test_threads_that_begin_on_a_new_task_at_once_get_the_returns_of_one_thread():
+    def play(task, seed):
+        env, start = relrl.Env(task), task.initial_state
+        env.reset(seed=seed)
+        returns = relrl.evaluate("random", task, 300, seed=seed).returns.tolist()
+        if seed == 1:  # The others run on while the program becomes machine code.
+            task.engine(for_sampling=True).expect(np.inf)
+        outcomes = [task.successors(start, action) for action in task.applicable(start)]
+        return returns, outcomes, env.step(0)[1], relrl.evaluate("random", task, 3000, seed=seed).returns.tolist()
+
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(play, [relrl.load("recon-3")] * 4, range(4)))
+    assert together == list(map(play, [relrl.load("recon-3")] * 4, range(4)))
+
+
 def test_a_task_can_be_sent_to_another_process(courier):
     copy = pickle.loads(pickle.dumps(courier))
     assert copy.applicable(courier.initial_state) == courier.applicable(courier.initial_state)
