@@ -41,8 +41,13 @@ def with_room(array: np.ndarray, needed: int) -> np.ndarray:
     if needed <= len(array):
         return array
     larger = np.zeros((len(array) << (int(needed - 1) // len(array)).bit_length(), *array.shape[1:]), array.dtype)
-    larger[: len(array)] = array
+    copy_start(larger, array)
     return larger
+
+
+def copy_start(target: np.ndarray, start: np.ndarray) -> None:
+    """As bytes, since numpy would copy records a field at a time."""
+    target[: len(start)].view(np.uint8)[:] = start.view(np.uint8)
 
 
 def table_with_room(table: Table, more: int) -> Table:
@@ -54,9 +59,9 @@ def table_with_room(table: Table, more: int) -> Table:
     return larger
 
 
-def check_states(table: Table, subject: str) -> None:
+def check_states(count: int, width: int, subject: str) -> None:
     """A state of over 512 bits counts as several, so that the limit bounds memory."""
-    limits.STATES.check(table.size[0] * max(1, table.rows.shape[1] / _ORDINARY_WIDTH), subject)
+    limits.STATES.check(count * max(1, width / _ORDINARY_WIDTH), subject)
 
 
 @inline

@@ -4,17 +4,25 @@ import numpy as np
 
 from relrl import limits
 from relrl.grounding import instructions as ops
+from relrl.grounding.program_size import size
 from relrl.simulation import stepping
 from relrl.simulation.draws import fail
+from relrl.simulation.engine import Engine
 from relrl.simulation.jit import inline
 from relrl.simulation.stepping import World
 
-WALK = np.dtype([("under_way", "i8"), ("place", "i8"), ("action", "i8"), ("outcomes", "i8"), ("most", "i8")])
+_FIELDS = "under_way", "place", "action", "listed", "before_action", "before_state", "weight", "most"
+WALK = np.dtype([(name, "i8") for name in _FIELDS])
+"""`listed` counts the outcomes so far, each as `weight`. It is noted `before` the action and the state in hand."""
 FINISHED, NEW_ACTION, SAME_ACTION = range(3)
+_ORDINARY_STEP = 100
 
 
-def new_walk() -> np.ndarray:
-    return np.array([(0, 0, 0, 0, limits.OUTCOMES.value)], WALK)
+def new_walk(engine: Engine) -> np.ndarray:
+    """An outcome that takes hundreds of instructions counts as several, so that the limits bound time."""
+    walk = np.zeros(1, WALK)
+    walk["weight"], walk["most"] = max(1, size(engine.program).step // _ORDINARY_STEP), limits.OUTCOMES.value
+    return walk
 
 
 @inline
@@ -23,16 +31,16 @@ def advance(world: World, walks: np.ndarray, state: np.ndarray, all_outcomes: bo
     walk, words = walks[0], world.machine.words
     if not walk.under_way:
         stepping.enter(world, state)
-        walk.under_way, walk.place = 1, 0
+        walk.under_way, walk.place, walk.before_state = 1, 0, walk.listed
     elif all_outcomes and stepping.next_outcome(world, ops.FIRST_ACTION + walk.action):
-        walk.outcomes += 1
-        if walk.outcomes > walk.most:
+        walk.listed += walk.weight
+        if walk.listed - walk.before_action > walk.most:
             fail(words, world.machine.values, ops.TOO_MANY_OUTCOMES, 0.0)
         return SAME_ACTION
     if walk.place == words[ops.CANDIDATES]:
         walk.under_way = 0
         return FINISHED
-    walk.action, walk.outcomes = world.offered[walk.place], 1
-    walk.place += 1
+    walk.action, walk.place = world.offered[walk.place], walk.place + 1
+    walk.before_action, walk.listed = walk.listed, walk.listed + walk.weight
     stepping.first_outcome(world, ops.FIRST_ACTION + walk.action)
     return NEW_ACTION

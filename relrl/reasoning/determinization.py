@@ -22,4 +22,4 @@ def determinize(task: Task, method: str = "ao", hidden: Iterable[str] = ()) -> T
     with building_graphs():
         knowledge = knowledge_model(task.model, method, hidden)
         model = select_outcomes(knowledge) if knowledge.schemas is None else split_schemas(knowledge)
-        return Task(model, knowledge_reach(task.model, model, hidden))
+        return Task(model, knowledge_reach(task, model, hidden))

@@ -30,6 +30,7 @@ from relrl.model.expressions import (
 )
 from relrl.model.simplification import conjunction
 from relrl.model.traversal import Node, descendants, map_children
+from relrl.simulation.task import Task
 
 METHODS = ("ao", "fsa")
 COIN = Draw("Bernoulli", (Constant(0.5),))
@@ -54,12 +55,13 @@ def branches_kept(model: Model, method: str) -> dict[Node, list[int]]:
     return dict(zip(choices, kept_branches([ChoicePoint(probabilities(x)) for x in choices], method), strict=True))
 
 
-def knowledge_reach(model: Model, derived: Model, hidden: Iterable[str] = ()) -> Reachable:
-    """What a model derived from this one can reach, from any state that the true task might be in.
+def knowledge_reach(task: Task, derived: Model, hidden: Collection[str]) -> Reachable:
+    """What a model derived from the task's can reach, from any state that the true task might be in.
 
     All such models, and the true one, can be ground with the same atoms, and so share their states.
     """
-    return reachable(derived, reachable(knowledge_model(model, "ao", hidden)).atoms)
+    start = reachable(knowledge_model(task.model, "ao", hidden)) if hidden else task.ground.reach
+    return reachable(derived, start.atoms)
 
 
 def hidden_predicates(model: Model, hidden: Iterable[str]) -> list[str]:
@@ -89,9 +91,12 @@ def probabilities(choice: Node) -> Sequence[float | None]:
             return [float(x.value) if isinstance(x, Constant) else None for x in weights]
         case Draw("Bernoulli", (chance,)):
             return (float(chance.value), 1 - float(chance.value)) if isinstance(chance, Constant) else (None, None)
+        case Draw("Binomial"):
+            return None, None
     name = choice.distribution if isinstance(choice, Draw) else choice
     raise InputError(
-        f"the task cannot be determinized: it draws from {name}, and only Bernoulli and Discrete have branches."
+        f"the task cannot be determinized: it draws from {name}, which has endless outcomes. "
+        "Only Bernoulli, Binomial and Discrete have branches. An agent with model=None needs none."
     )
 
 
@@ -115,24 +120,54 @@ def _dynamics(model: Model) -> list[Node]:
 
 
 def blurred(choice: OneOf | Draw | Pick, kept: Sequence[int], method: str) -> Node:
-    if isinstance(choice, OneOf):
-        effects = tuple(choice.effects[branch] for branch in kept)
-        return OneOf((1 / len(kept),) * len(kept), effects) if len(kept) > 1 else effects[0]
-    if isinstance(choice, Draw):
-        (chance,) = choice.arguments
-        if isinstance(chance, Constant):
-            return COIN if len(kept) > 1 else Constant(kept[0] == 0)
-        if method == "fsa":
-            return apply(">=", chance, 0.5)
-        return Conditional(apply("and", apply(">", chance, 0), apply("<", chance, 1)), COIN, apply(">=", chance, 1))
-    objects, weights = [choice.objects[n] for n in kept], [choice.weights[n] for n in kept]
-    if method == "ao" and len(kept) > 1:
+    """The choice without its probabilities: an even one among the kept branches that the state allows."""
+    match choice:
+        case OneOf():
+            effects = tuple(choice.effects[branch] for branch in kept)
+            return OneOf((1 / len(kept),) * len(kept), effects) if len(kept) > 1 else effects[0]
+        case Pick():
+            return _blurred_pick([choice.objects[n] for n in kept], [choice.weights[n] for n in kept], method)
+        case Draw("Binomial", (trials, chance)) if method == "fsa":
+            return apply("min", trials, apply("floor", apply("*", apply("+", trials, 1), chance)))
+        case Draw("Binomial", (trials, chance)):
+            return successes(trials, chance, Draw("Binomial", (trials, Constant(0.5))))
+    (chance,) = choice.arguments
+    if isinstance(chance, Constant):
+        return COIN if len(kept) > 1 else Constant(kept[0] == 0)
+    return apply(">=", chance, 0.5) if method == "fsa" else success(chance, COIN)
+
+
+def _blurred_pick(objects: Sequence[str], weights: Sequence[Expression], method: str) -> Expression:
+    if method == "ao" and len(objects) > 1:
         return Pick(tuple(objects), tuple(apply(">", weight, 0) for weight in weights), normalised=False)
     result: Expression = Constant(objects[-1])
-    for n in reversed(range(len(kept) - 1)):
+    for n in reversed(range(len(objects) - 1)):
         likeliest = conjunction(apply(">=", weights[n], later) for later in weights[n + 1 :])
         result = Conditional(likeliest, Constant(objects[n]), result)
     return result
+
+
+def success(chance: Expression, if_open: Expression) -> Expression:
+    """A Bernoulli's value, given what it is where the chance leaves it open."""
+    return Conditional(_is_open(chance), if_open, apply(">=", chance, 1))
+
+
+def successes(trials: Expression, chance: Expression, if_open: Expression) -> Expression:
+    """The same for a Binomial."""
+    return Conditional(_is_open(chance), if_open, apply("*", trials, apply(">=", chance, 1)))
+
+
+def _is_open(chance: Expression) -> Expression:
+    return apply("and", apply(">", chance, 0), apply("<", chance, 1))
+
+
+def most_trials(model: Model, trials: Expression) -> int | None:
+    """A bound on a Binomial's trials, if they are a number or a non-fluent."""
+    if isinstance(trials, Constant):
+        return int(trials.value)
+    if isinstance(trials, Atom) and (fluent := model.fluents[trials.fluent]).kind is Kind.STATIC:
+        return max(map(int, [fluent.default or 0, *model.facts.get(fluent.name, {}).values()]))
+    return None
 
 
 def _without_facts(model: Model, hidden: Collection[str], **changes: Any) -> Model:
@@ -170,13 +205,13 @@ def either_way(model: Model, hidden: Collection[str]) -> Model:
     )
 
 
-def dependents(model: Model, hidden: Collection[str]) -> set[str]:
-    """The hidden predicates, and the intermediate fluents that read them."""
-    unknown = set(hidden)
+def dependents(model: Model, fluents: Collection[str]) -> set[str]:
+    """These fluents, and the intermediate ones that read them."""
+    found = set(fluents)
     for name, cpf in model.cpfs.items():
-        if model.fluents[name].kind is Kind.INTERMEDIATE and mentions(cpf.expression, unknown):
-            unknown.add(name)
-    return unknown
+        if model.fluents[name].kind is Kind.INTERMEDIATE and mentions(cpf.expression, found):
+            found.add(name)
+    return found
 
 
 def mentions(node: Node, fluents: Collection[str]) -> bool:

@@ -7,9 +7,9 @@ one condition have the same true distribution. Under FSA, branch 0 of every draw
 from __future__ import annotations
 
 import dataclasses
-import functools
-from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple, cast
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property, partial, reduce
+from typing import Any, NamedTuple
 
 from relrl.errors import InputError
 from relrl.grounding.instructions import MOST_BRANCHES
@@ -30,9 +30,20 @@ from relrl.model.expressions import (
 )
 from relrl.model.simplification import conjunction
 from relrl.model.traversal import Node, bound_by, children, descendants, free_variables, map_children
-from relrl.reasoning.knowledge import blurred, branches_kept, dependents, either_way, mentions
+from relrl.reasoning.knowledge import (
+    blurred,
+    branches_kept,
+    dependents,
+    either_way,
+    mentions,
+    most_trials,
+    success,
+    successes,
+)
 
 _ANY: Expression = Constant(0)
+MOST_COUNTED_TRIALS = 255
+"""Up to this many trials, each count of a Binomial can have an interval of its own."""
 
 
 class Point(NamedTuple):
@@ -40,7 +51,7 @@ class Point(NamedTuple):
 
     owner: str
     branches: tuple[int, ...]
-    """The place in the file of each branch that is possible."""
+    """The place in the file of each branch that is possible. A Binomial lists its counts, if it knows a bound."""
     declared: int
     """How many branches the file gives a probability. One more may take what they leave over."""
     hidden: bool = False
@@ -48,18 +59,25 @@ class Point(NamedTuple):
     """Whether its conditions name no objects, and so mean the same in every problem."""
 
 
-def labelled_model(model: Model, method: str | None, hidden: Collection[str]) -> tuple[Model, list[Point]]:
-    """Without a method, the model serves only to list actions, and may keep draws that have no branches."""
+def labelled_model(
+    model: Model, method: str | None, hidden: Collection[str], tells_apart: bool = False
+) -> tuple[Model, list[Point]]:
+    """Without a method, the model serves only to list actions, and may keep draws that have no branches.
+
+    Conditions are costly. Unless it `tells_apart` all of them, the model has only those that read an action. Without
+    these, an action that only improves the odds would pass for the no-op.
+    """
     endings = [*model.terminations, *filter(None, [model.goal])]
     for ending in (x for x in endings if mentions(x.expression, dependents(model, hidden))):
         raise InputError("a predicate that decides when the episode ends cannot be hidden.", ending.position)
-    labeller = _Labeller(either_way(model, hidden), method, hidden)
+    labeller = _Labeller(either_way(model, hidden), method, hidden, tells_apart)
     return labeller.labelled(), labeller.points
 
 
 class _Labeller:
-    def __init__(self, model: Model, method: str | None, hidden: Collection[str]) -> None:
-        self._model, self._method, self._hidden = model, method, hidden
+    def __init__(self, model: Model, method: str | None, hidden: Collection[str], tells_apart: bool) -> None:
+        self._model, self._method, self._hidden, self._tells_apart = model, method, hidden, tells_apart
+        self._acting = dependents(model, [fluent.name for fluent in model.fluents_of(Kind.ACTION)])
         self._kept = branches_kept(model, method) if method else {}
         self._fluents, self._cpfs = dict(model.fluents), dict[str, Cpf]()
         self.points: list[Point] = []
@@ -68,7 +86,7 @@ class _Labeller:
         model = self._model
         for name, cpf in model.cpfs.items():
             if name in self._hidden:
-                atom = functools.reduce(self._next_digit, (Variable(x.name) for x in cpf.parameters), _ANY)
+                atom = reduce(self._next_digit, (Variable(x.name) for x in cpf.parameters if self._tells_apart), _ANY)
                 expression = apply("==", self._draw(Point(name, (0, 1), 0, hidden=True, general=False), atom), 1)
             else:
                 expression = self._expression(name, cpf.expression, cpf.parameters)
@@ -84,19 +102,23 @@ class _Labeller:
     def _next_digit(self, number: Expression, digit: Expression) -> Expression:
         return digit if number is _ANY else apply("+", apply("*", number, self._radix), digit)
 
-    @functools.cached_property
+    @cached_property
     def _radix(self) -> int:
         return len(set().union(*self._model.types.values()))
 
-    def _draw(self, point: Point, condition: Expression) -> Draw:
+    def _draw(self, point: Point, condition: Expression, count: Expression | None = None) -> Draw:
+        """`count` is the number of branches, where the state decides it."""
+        first = len(self.points) * MOST_BRANCHES
         self.points.append(point)
-        return Draw("branch", (Constant((len(self.points) - 1) * MOST_BRANCHES + len(point.branches)), condition))
+        return Draw("branch", (apply("+", first, count) if count else Constant(first + len(point.branches)), condition))
 
-    def _branch(self, point: Point, condition: Expression, scope: Sequence[Parameter]) -> Atom:
+    def _branch(
+        self, point: Point, condition: Expression, scope: Sequence[Parameter], count: Expression | None = None
+    ) -> Atom:
         """The branch taken, as an intermediate fluent: that is drawn at most once a step, and only if it is read."""
         name = f"branch {len(self.points)}"
         self._fluents[name] = Fluent(name, Kind.INTERMEDIATE, tuple(x.type for x in scope), "int", None)
-        self._cpfs[name] = Cpf(name, tuple(scope), self._draw(point, condition))
+        self._cpfs[name] = Cpf(name, tuple(scope), self._draw(point, condition, count))
         return Atom(name, tuple(Variable(x.name) for x in scope))
 
     def _effect(self, owner: str, effect: Effect, scope: Sequence[Parameter], tests: Sequence[Expression]) -> Effect:
@@ -125,25 +147,54 @@ class _Labeller:
 
     def _expression(self, owner: str, node: Any, scope: Sequence[Parameter]) -> Any:
         inner: Any = map_children(node, lambda child: self._expression(owner, child, (*scope, *bound_by(node))))
-        if not isinstance(node, Pick | Draw) or (isinstance(node, Draw) and node.distribution != "Bernoulli"):
-            return inner
-        count, declared = (len(node.objects),) * 2 if isinstance(node, Pick) else (2, 1)
-        kept = self._kept.get(node, range(count))
-        condition = self._condition(inner)
-        general = not any(self._is_object(x) for part in descendants(condition) for x in _mixed_in(part))
+        if isinstance(node, Pick) or (isinstance(node, Draw) and node.distribution == "Bernoulli"):
+            return self._choice(owner, inner, self._kept.get(node), scope)
+        if isinstance(node, Draw) and node.distribution == "Binomial":
+            return self._binomial(owner, inner, scope)
+        return inner
+
+    def _choice(self, owner: str, choice: Any, kept: Sequence[int] | None, scope: Sequence[Parameter]) -> Node:
+        count, declared = (len(choice.objects),) * 2 if isinstance(choice, Pick) else (2, 1)
+        kept, condition = kept or range(count), self._needed_condition(choice)
         if self._method == "fsa":
-            # The other branch is never taken. It keeps actions apart whose likeliest outcomes are the same.
-            branch = self._branch(Point(owner, (0, 1), 0), condition, scope)
-            return Conditional(
-                apply("==", branch, 0),
-                cast(Expression, blurred(inner, kept, "fsa")),
-                _outcome(inner, range(count), branch),
+            return self._likeliest(
+                owner, blurred(choice, kept, "fsa"), partial(_outcome, choice, range(count)), condition, scope
             )
         if len(kept) == 1:
-            return blurred(inner, kept, "ao")
-        return _outcome(
-            inner, kept, self._branch(Point(owner, tuple(kept), declared, general=general), condition, scope)
-        )
+            return blurred(choice, kept, "ao")
+        point = Point(owner, tuple(kept), declared, general=self._is_general(condition))
+        return _outcome(choice, kept, self._branch(point, condition, scope, _open_branches(choice, kept)))
+
+    def _binomial(self, owner: str, draw: Draw, scope: Sequence[Parameter]) -> Node:
+        """One branch for each count. The number of trials is part of the condition."""
+        (trials, chance), condition = draw.arguments, self._needed_condition(draw)
+        if self._method == "fsa":
+            return self._likeliest(
+                owner, blurred(draw, (), "fsa"), partial(successes, trials, chance), condition, scope
+            )
+        most = most_trials(self._model, trials)
+        counts = range(most + 1 if most is not None and most <= MOST_COUNTED_TRIALS else 0)
+        count = apply("+", apply("min", apply("max", trials, 0), MOST_BRANCHES - 2), 1)
+        point = Point(owner, tuple(counts), 0, general=self._is_general(condition))
+        return successes(trials, chance, self._branch(point, condition, scope, count))
+
+    def _likeliest(
+        self,
+        owner: str,
+        likeliest: Any,
+        outcome: Callable[[Atom], Expression],
+        condition: Expression,
+        scope: Sequence[Parameter],
+    ) -> Expression:
+        """The other branch is never taken. It keeps actions apart whose likeliest outcomes are the same."""
+        branch = self._branch(Point(owner, (0, 1), 0), condition, scope)
+        return Conditional(apply("==", branch, 0), likeliest, outcome(branch))
+
+    def _is_general(self, condition: Expression) -> bool:
+        return not any(self._is_object(x) for part in descendants(condition) for x in _mixed_in(part))
+
+    def _needed_condition(self, draw: Draw | Pick) -> Expression:
+        return self._condition(draw) if self._tells_apart or mentions(draw, self._acting) else _ANY
 
     def _condition(self, node: Any) -> Expression:
         """A number that stands for all that a probability depends on, and is computed without the probability."""
@@ -185,12 +236,18 @@ def _mixed_in(node: Any) -> Sequence[Node]:
     return list(children(node)) if getattr(node, "operator", "") == "+" else ()
 
 
+def _open_branches(choice: Draw | Pick, kept: Sequence[int]) -> Expression:
+    """Only one where the state settles a Discrete, since more would multiply the outcomes for nothing."""
+    if isinstance(choice, Draw):
+        return Constant(len(kept))
+    possible = apply("+", *(apply(">", choice.weights[place], 0) for place in kept))
+    return Conditional(apply(">", possible, 1), Constant(len(kept)), Constant(1))
+
+
 def _outcome(choice: Draw | Pick, kept: Sequence[int], branch: Atom) -> Expression:
     """The value on the branch taken. Where the state rules that branch out, it is another that is possible."""
     if isinstance(choice, Draw):
-        (chance,) = choice.arguments
-        uncertain = apply("and", apply(">", chance, 0), apply("<", chance, 1))
-        return Conditional(uncertain, apply("==", branch, 0), apply(">=", chance, 1))
+        return success(choice.arguments[0], apply("==", branch, 0))
     possible = [apply(">", choice.weights[place], 0) for place in kept]
     tests = [apply("and", x, apply("==", branch, n)) for n, x in enumerate(possible)]
     result: Expression = Constant(choice.objects[kept[-1]])

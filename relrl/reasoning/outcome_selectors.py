@@ -29,10 +29,11 @@ from relrl.model.expressions import (
 )
 from relrl.model.simplification import conjunction, disjunction, negation
 from relrl.model.traversal import bound_by, descendants, map_children
+from relrl.reasoning.knowledge import most_trials
 
 
 def select_outcomes(knowledge: Model) -> Model:
-    """Takes a knowledge model, whose draws are all fair coins and even picks."""
+    """Takes a knowledge model, whose draws are all fair."""
     selectors = _Selectors(knowledge)
     cpfs, reward = dict(knowledge.cpfs), knowledge.reward
     for name, cpf in cpfs.items():
@@ -83,6 +84,8 @@ class _Selectors:
                 for operand in operands:
                     done.append(inner(operand, *(done if operator == "and" else map(negation, done))))
                 return Operation(operator, tuple(done))
+            case Draw("Binomial", (trials, _)):
+                return self._count(owner, inner(trials), scope, reached)
             case Draw():
                 selector = self._declare(owner, scope, "bool", False)
                 self._allow(selector, selector, scope, reached)
@@ -90,6 +93,16 @@ class _Selectors:
             case Pick(objects, weights):
                 return self._pick(owner, objects, [inner(weight) for weight in weights], scope, reached)
         return map_children(node, inner)
+
+    def _count(
+        self, owner: str, trials: Expression, scope: Sequence[Parameter], reached: Sequence[Expression]
+    ) -> Expression:
+        selector, most = self._declare(owner, scope, "int", 0), most_trials(self._model, trials)
+        self._require(apply(">=", selector, 0), scope, f"{selector.fluent} to be at least 0")
+        if most is not None:  # With a fixed range, the actions can be listed.
+            self._require(apply("<=", selector, most), scope, f"{selector.fluent} to be at most {most}")
+        self._allow(selector, apply(">", selector, 0), scope, (*reached, apply("<=", selector, trials)))
+        return apply("min", selector, trials)
 
     def _pick(
         self,
@@ -126,9 +139,11 @@ class _Selectors:
         """A selector leaves its default only where that matters, so that one outcome is one action."""
         needed = conjunction(condition for condition in reached if not self._is_late(condition))
         if needed != TRUE:
-            rule = disjunction([negation(chosen), needed])
             text = f"{selector.fluent} to stay at its default where that outcome is not open"
-            self.preconditions.append(Formula(Aggregation("and", tuple(scope), rule) if scope else rule, text))
+            self._require(disjunction([negation(chosen), needed]), scope, text)
+
+    def _require(self, rule: Expression, scope: Sequence[Parameter], text: str) -> None:
+        self.preconditions.append(Formula(Aggregation("and", tuple(scope), rule) if scope else rule, text))
 
     def _is_late(self, expression: Expression) -> bool:
         return any(isinstance(x, Atom) and (x.primed or x.fluent in self._late) for x in descendants(expression))

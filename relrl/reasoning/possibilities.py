@@ -10,6 +10,7 @@ from relrl.grounding.loops import needs_loops
 from relrl.model.declarations import Kind
 from relrl.model.effects import Assign, ForEach, Increase, OneOf
 from relrl.model.traversal import descendants
+from relrl.reasoning.state_search import visits
 from relrl.simulation.task import Task
 
 _MOST_OUTCOMES = 2_000
@@ -74,22 +75,14 @@ def _has_few_outcomes(task: Task) -> bool:
 
 def _searched(task: Task, bound: Possibilities) -> Possibilities | None:
     """None if the search is cut short. It ignores the horizon."""
-    found, left = Possibilities(), _MOST_OUTCOMES
-    frontier, seen = [task.initial_state], {task.initial_state}
-    start = set(task.initial_state.items())
-    while frontier and found != bound:
-        state = frontier.pop()
-        found.ends |= task.is_goal(state)
-        found.changes |= {atom.name for atom, _ in start.symmetric_difference(state.items())}
-        for action in task.applicable(state):
-            found.actions |= {atom.name for atom, _ in action.settings}
-            try:
-                outcomes = task.successors(state, action)
-            except Error:  # Some draw cannot be listed.
-                return None
-            if (left := left - len(outcomes)) < 0:
-                return None
-            fresh = [x for x in dict.fromkeys(outcome.state for outcome in outcomes) if x not in seen]
-            seen.update(fresh)
-            frontier += fresh
+    found, start = Possibilities(), set(task.initial_state.items())
+    try:
+        for state, outcomes in visits(task, _MOST_OUTCOMES):
+            found.ends |= task.is_goal(state)
+            found.changes |= {atom.name for atom, _ in start.symmetric_difference(state.items())}
+            found.actions |= {atom.name for action in outcomes for atom, _ in action.settings}
+            if found == bound:
+                break
+    except Error:  # There are too many outcomes, or some draw cannot be listed.
+        return None
     return found

@@ -124,3 +124,10 @@ def test_a_task_without_a_goal_is_not_exported():
 def test_a_probabilistic_task_is_not_exported():
     with pytest.raises(relrl.InputError, match="determinize"):
         relrl.loads(COURIER).to_pddl()
+
+
+@pytest.mark.parametrize(("method", "counts"), [("ao", [0, 1, 2, 3]), ("fsa", [1])])
+def test_a_binomial_gives_any_count_or_its_mode(method, counts):
+    task = relrl.determinize(rddl(declare("state-fluent", "int", "0", "n"), "n' = Binomial(3, 0.4);"), method)
+    outcomes = [task.successors(task.initial_state, action) for action in task.applicable(task.initial_state)]
+    assert sorted(outcome.state["n"] for (outcome,) in outcomes) == counts

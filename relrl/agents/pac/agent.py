@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import inspect
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, Self
 
@@ -14,7 +14,7 @@ import numpy as np
 from relrl import arguments
 from relrl.agents.pac import loop
 from relrl.agents.protocol import Agent
-from relrl.errors import Error, InputError
+from relrl.errors import InputError
 from relrl.grounding import instructions as ops
 from relrl.model.atoms import Action
 from relrl.planning.optimistic.belief import NONE
@@ -24,7 +24,8 @@ from relrl.planning.optimistic.knowledge_settings import KnowledgeSettings
 from relrl.planning.optimistic.planner import Planner
 from relrl.planning.optimistic.potentials import Potential, PotentialTable
 from relrl.planning.optimistic.regrowth import MisfitError, regrow
-from relrl.planning.optimistic.saved_belief import Saved, check_belief, saved_belief
+from relrl.planning.optimistic.saved_belief import Saved, saved_belief
+from relrl.planning.optimistic.saved_checks import check_belief
 from relrl.simulation.episodes import Log
 from relrl.simulation.policy import Player
 from relrl.simulation.state import State
@@ -65,13 +66,9 @@ class ModelBasedAgent(Agent):
     def snapshot(self) -> dict[str, Any]:
         settings = self.settings()
         if self._potential is not None:
-            settings["potential"] = PotentialTable.of(self._potential, self._possible_states()).snapshot()
+            states = (state for planner in self._planners.values() for state in planner.guide.possible_states())
+            settings["potential"] = PotentialTable.of(self._potential, states).snapshot()
         return {"settings": settings, "models": [*map(saved_belief, self._planners.values()), *self._dormant]}
-
-    def _possible_states(self) -> Iterator[State]:
-        for planner in self._planners.values():
-            with suppress(Error):  # What was never met may be faulty, or have too many outcomes to list.
-                yield from planner.guide.possible_steps().states
 
     @classmethod
     def restored(cls, snapshot: dict[str, Any]) -> Self:
@@ -88,7 +85,7 @@ class ModelBasedAgent(Agent):
         return agent
 
     def planner(self, task: Task, learns: bool = False) -> Planner:
-        guide = guide_for(task, self._knowledge.model, self._knowledge.hidden)
+        guide = guide_for(task, self._knowledge.model, self._knowledge.hidden, "lifted" in self._rules)
         if guide.digest not in self._planners:
             self._planners[guide.digest] = self._woken(task, guide) or self._new_planner(task, guide)
         self._planners[guide.digest].guide = guide
@@ -176,14 +173,16 @@ def _steps_left(task: Task, step: int) -> int:
 
 def _consider(planner: Planner, state: State, left: int) -> int:
     """Plans from the state, and gives the place of its best choice, or NONE if the episode has ended."""
-    guide, best = planner.guide, NONE
+    guide, agenda, world = planner.guide, planner.belief.agenda[0], planner.guide.truth.world
     if guide.ends(guide.knowledge.words(state)):
         return NONE
-    world = guide.truth.world
-    world.machine.words[ops.RANDOM] = planner.belief.agenda["epoch"][0]
-    while best == NONE:
-        best = planner.run(loop.consider, world, left)
-    return best
+    # The count of changes breaks ties. Planning until it rests gives the same answer to the same question.
+    while True:
+        seed = world.machine.words[ops.RANDOM] = agenda["epoch"]
+        while (best := planner.run(loop.consider, world, left)) == NONE:
+            pass
+        if agenda["epoch"] == seed:
+            return best
 
 
 def _choices(planner: Planner, best: int) -> dict[Action, int]:

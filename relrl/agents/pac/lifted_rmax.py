@@ -16,7 +16,8 @@ from relrl.planning.optimistic.belief import INTERVAL, belief_with_room
 from relrl.planning.optimistic.guide import Guide
 from relrl.planning.optimistic.knowledge_settings import Bounds, knowledge_settings
 from relrl.planning.optimistic.planner import Planner
-from relrl.planning.optimistic.saved_belief import Saved, check_draws, draw_arrays, named_points, saved_draws
+from relrl.planning.optimistic.saved_belief import Saved, draw_arrays, named_points, saved_draws
+from relrl.planning.optimistic.saved_checks import check_draws
 from relrl.simulation.task import Task
 
 

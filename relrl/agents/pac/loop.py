@@ -6,7 +6,7 @@ import numpy as np
 
 from relrl.agents.pac.lifted_counts import learn_lifted
 from relrl.grounding import instructions as ops
-from relrl.planning.optimistic.belief import NONE, Belief, Network
+from relrl.planning.optimistic.belief import MOST_VISITS, NONE, Belief, Network
 from relrl.planning.optimistic.countdown import best_in_time, counts_down
 from relrl.planning.optimistic.estimates import adopt_estimate
 from relrl.planning.optimistic.expansion import observed_edge, state_number
@@ -19,7 +19,6 @@ from relrl.simulation.jit import entry, inline, kernel
 from relrl.simulation.randomness import below, uniform
 from relrl.simulation.stepping import World
 
-_MOST_VISITS = 2**30 - 1
 # Called rather than inlined, these two compile in half the time.
 _has_step, _take = kernel(unwrap(episodes.has_step)), kernel(unwrap(episodes.take))
 
@@ -67,7 +66,7 @@ def _random_choice(network: Network, state: int, random: np.ndarray) -> int:
 @kernel
 def _learn(belief: Belief, number: int, reward: float, words: np.ndarray, start: int, ends: bool) -> None:
     network, rules, agenda, choice = belief.network, belief.rules[0], belief.agenda[0], belief.network.choices[number]
-    if (choice.visits >= rules.m and not rules.update) or choice.visits == _MOST_VISITS:
+    if (choice.visits >= rules.m and not rules.update) or choice.visits == MOST_VISITS:
         return
     edge = observed_edge(network, agenda, number, state_number(belief, words, start, ends), reward)
     is_news = network.edges[edge].count == 0 or (choice.known and choice.reward == 0 and reward != 0)

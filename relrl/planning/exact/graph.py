@@ -15,7 +15,7 @@ from relrl.simulation.jit import entry, inline
 from relrl.simulation.stepping import World
 from relrl.simulation.task import Task
 
-_EXPANDED, _CHOICES, _EDGES, _OUTCOMES = range(4)
+_EXPANDED, _CHOICES, _EDGES = range(3)
 _SLICE = 50_000
 
 
@@ -47,19 +47,19 @@ class _Growing(NamedTuple):
 def explore(task: Task, horizon: int | None, discount: float) -> Graph:
     """Goal states, and those that take the whole horizon to reach, are numbered but not expanded."""
     engine = task.engine(useful_only=True)
-    world, walk, graph = engine.new_world(), new_walk(), _start(task)
-    layers = [int(graph.table.size[0])]
+    world, walk, graph = engine.new_world(), new_walk(engine), _start(task)
+    layers, subject = [int(graph.table.size[0])], f"Solving '{task.name}'"
     while graph.counts[_EXPANDED] < layers[-1] and (horizon is None or len(layers) <= horizon):
         while graph.counts[_EXPANDED] < layers[-1]:
             graph = _with_room(graph)
             _expand(world, walk, graph, layers[-1])
             engine.check(world)
-            check_states(graph.table, f"Solving '{task.name}'")
-            limits.TRANSITIONS.check(graph.counts[_CHOICES] + graph.counts[_EDGES], f"Solving '{task.name}'")
-            limits.LISTED_OUTCOMES.check(graph.counts[_OUTCOMES], f"Solving '{task.name}'")
+            check_states(graph.table.size[0], world.width, subject)
+            limits.TRANSITIONS.check(graph.counts[_CHOICES] + graph.counts[_EDGES], subject)
+            limits.LISTED_OUTCOMES.check(walk["listed"][0], subject)
         layers.append(int(graph.table.size[0]))
     graph = _with_room(graph)
-    (expanded, choices, edges, _), states = graph.counts, layers[-1]
+    (expanded, choices, edges), states = graph.counts, layers[-1]
     graph.first_choice[expanded : states + 1] = choices
     mdp = Mdp(
         graph.first_choice[: states + 1],
@@ -76,7 +76,7 @@ def _start(task: Task) -> _Growing:
     table = table_with_room(new_table(task.ground.layout.width), len(task.initial_states))
     kinds = (np.int32, bool, np.int32, np.int32, np.int32, float, np.int32, float)
     arrays = [np.zeros(FIRST_CAPACITY, kind) for kind in kinds]
-    graph = _Growing._make([table, *arrays, np.zeros(4, np.int64)])
+    graph = _Growing._make([table, *arrays, np.zeros(3, np.int64)])
     for start in task.initial_states:
         graph = _with_room(graph)
         graph.goals[intern(graph.table, task.words(start.state).copy(), 0)] = task.is_goal(start.state)
@@ -84,7 +84,7 @@ def _start(task: Task) -> _Growing:
 
 
 def _with_room(graph: _Growing) -> _Growing:
-    table, (_, choices, edges, _) = table_with_room(graph.table, 2), graph.counts
+    table, (_, choices, edges) = table_with_room(graph.table, 2), graph.counts
     return _Growing._make(
         [
             table,
@@ -100,7 +100,7 @@ def _with_room(graph: _Growing) -> _Growing:
 def _expand(world: World, walk: np.ndarray, graph: _Growing, stop: int) -> None:
     """Expands the states before `stop`, until the slice ends or an array is full."""
     counts = graph.counts
-    for _ in range(_SLICE // (1 + world.width // 64)):
+    for _ in range(1 + _SLICE // (walk[0].weight + world.width // 64)):
         if counts[_EXPANDED] == stop or world.machine.words[ops.FAULT] or _is_full(graph):
             return
         event = advance(world, walk, graph.table.rows[counts[_EXPANDED]], True)
@@ -127,7 +127,6 @@ def _is_full(graph: _Growing) -> bool:
 def _add_outcome(world: World, graph: _Growing, choice: int) -> None:
     words, values = world.machine.words, world.machine.values
     target = intern(graph.table, words, ops.STATE + world.width)
-    graph.counts[_OUTCOMES] += 1
     graph.goals[target] = words[ops.ENDING] != 0
     if graph.last_edge[target] <= graph.first_edge[choice]:
         graph.targets[graph.counts[_EDGES]] = target

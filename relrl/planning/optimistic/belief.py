@@ -5,14 +5,16 @@ Entry 0 of the edges and of the nodes is unused, so 0 ends their lists. NONE end
 
 from __future__ import annotations
 
+import copy
 from typing import NamedTuple
 
 import numpy as np
 
-from relrl.planning.tables import Table, table_with_room, with_room
+from relrl.planning.tables import Table, copy_start, table_with_room, with_room
 from relrl.simulation.jit import inline
 
 NONE = -1
+MOST_VISITS = 2**30 - 1
 UNINFORMED, SHAPED, BEST_OUTCOME, INTERVAL, PRIOR = range(5)
 """How an unknown choice is rated: at its state's potential, at its successors' best, as its best outcome, by the most
 hopeful probabilities within bounds, or by pseudo-counts."""
@@ -111,3 +113,12 @@ def belief_with_room(belief: Belief) -> Belief:
     )
     labels = with_room(belief.labels, len(label_table.rows))
     return belief._replace(network=network, table=table, label_table=label_table, labels=labels)
+
+
+def belief_copy(belief: Belief) -> Belief:
+    """Only the entries in use are copied, so the spare room takes no memory."""
+    agenda, network = belief.agenda[0], Network._make(np.zeros(x.shape, x.dtype) for x in belief.network)
+    used = belief.table.size[0], agenda["choices"], agenda["edges"], agenda["nodes"], belief.label_table.size[0]
+    for new, old, count in zip(network, belief.network, used, strict=True):
+        copy_start(new, old[:count])
+    return Belief(network, *copy.deepcopy(belief[1:]))

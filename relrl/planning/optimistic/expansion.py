@@ -73,7 +73,7 @@ def expand(knowledge: World, belief: Belief) -> bool:
     agenda, rules, network = belief.agenda[0], belief.rules[0], belief.network
     state = network.states[agenda.expanding]
     while agenda.work > 0 and has_room(belief) and not knowledge.machine.words[ops.FAULT]:
-        agenda.work -= _OUTCOME_WORK + knowledge.width // 8
+        agenda.work -= _OUTCOME_WORK * belief.walk[0].weight + knowledge.width // 8
         event = advance(knowledge, belief.walk, belief.table.rows[agenda.expanding], rules.all_outcomes)
         if event != SAME_ACTION and state.choices:
             _finish_choice(belief, network.choices[agenda.choices - 1])

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+import itertools
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -12,7 +13,7 @@ from relrl import arguments
 from relrl.errors import InputError, suggestion
 from relrl.planning.optimistic.belief import BRANCH
 from relrl.reasoning.knowledge import METHODS
-from relrl.reasoning.labelling import Point
+from relrl.reasoning.labelling import MOST_COUNTED_TRIALS, Point
 
 Interval: TypeAlias = tuple[float, float]
 Bounds: TypeAlias = Interval | Mapping[str, Interval | Sequence[Interval]]
@@ -63,20 +64,34 @@ def _intervals(given: Any) -> Interval | list[Interval]:
     return list(map(_interval, given)) if is_list else _interval(given)
 
 
+def require_counted(points: Sequence[Point]) -> None:
+    if owners := [point.owner for point in points if not point.branches]:
+        raise InputError(
+            f"the Binomial in '{owners[0]}' can have intervals only if its trials are a number or a non-fluent, "
+            f"of at most {MOST_COUNTED_TRIALS}. Use an agent without bounds."
+        )
+
+
 def branch_bounds(points: Sequence[Point], bounds: Bounds | None, least: float = 0) -> np.ndarray:
     """A row of branches for each point. What the declared branches leave over is bounded only by them, and `least`."""
-    rows = np.zeros((len(points), max((len(point.branches) for point in points), default=2)), BRANCH)
+    rows = np.zeros((len(points), widest(point.branches for point in points)), BRANCH)
     declared = {owner: iter(intervals) for owner, intervals in _by_owner(points, bounds).items()}
     for row, point in zip(rows, points, strict=True):
-        intervals = [*(next(declared[point.owner]) for _ in range(point.declared)), (0, 1), (0, 1)]
+        intervals = dict(enumerate(itertools.islice(declared[point.owner], point.declared)))
         for place, branch in enumerate(point.branches):
-            row["low"][place], row["high"][place] = intervals[branch]
-            row["low"][place] = max(row["low"][place], 0 if point.hidden else least)
-        if row["low"].sum() > 1 + _SLACK or row["high"].sum() < 1 - _SLACK or (row["low"] > row["high"]).any():
+            low, row["high"][place] = intervals.get(branch, (0, 1))
+            row["low"][place] = max(low, least) if point.declared else low
+        fits = row["low"].sum() - _SLACK <= 1 <= row["high"].sum() + _SLACK and (row["low"] <= row["high"]).all()
+        if point.branches and not fits:
             raise InputError(
                 f"no probabilities of the {len(point.branches)} branches of '{point.owner}' fit the bounds."
             )
     return rows
+
+
+def widest(branches: Iterable[Sized]) -> int:
+    """How many branches a row has room for."""
+    return max([2, *map(len, branches)])
 
 
 def _by_owner(points: Sequence[Point], bounds: Any) -> dict[str, list[Interval]]:

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from relrl import limits
+from relrl.errors import LimitError
 from relrl.planning.optimistic import belief as records
-from relrl.planning.optimistic.belief import NONE, Belief, Network, belief_with_room
+from relrl.planning.optimistic.belief import INTERVAL, NONE, Belief, Network, belief_copy, belief_with_room
 from relrl.planning.optimistic.countdown import most_entries
 from relrl.planning.optimistic.guide import Guide
-from relrl.planning.optimistic.knowledge_settings import KnowledgeSettings, branch_bounds
+from relrl.planning.optimistic.knowledge_settings import KnowledgeSettings, branch_bounds, require_counted
 from relrl.planning.optimistic.potentials import Potential, potential_of
 from relrl.planning.optimistic.revision import PATIENCE
 from relrl.planning.optimistic.value_range import value_range
@@ -57,6 +59,8 @@ class Planner:
         }
         if task.horizon and settings.gamma is None and potential is None and most_entries(task.horizon):
             derived |= {"horizon": task.horizon, "most_entries": most_entries(task.horizon)}
+        if rules["optimism"] == INTERVAL:
+            require_counted(guide.points)
         bounds = branch_bounds(guide.points, settings.bounds, least_probability)
         self.belief = self._new_belief({**values._asdict(), **derived, **rules}, bounds)
 
@@ -72,22 +76,39 @@ class Planner:
         tables = new_table(self.knowledge.width), new_table(2)
         labels, path = np.zeros(FIRST_CAPACITY, records.LABEL), np.zeros(len(self.knowledge.machine.trail), np.int64)
         stages = np.zeros([int(rules.get(name, 0)) for name in ("horizon", "most_entries")])
-        kept = _filled(records.RULES, rules), agenda, new_walk(), path, self.guide.goal, stages
+        kept = _filled(records.RULES, rules), agenda, new_walk(self._engine), path, self.guide.goal, stages
         return Belief(network, *tables, labels, points, bounds, *kept)
 
     def run(self, kernel: Callable[..., Any], world: World, *more: Any) -> Any:
         """One slice of a kernel that plans. Its first arguments are the world, knowledge, bridge and belief."""
         belief = self.belief = belief_with_room(self.belief)
-        agenda, subject = belief.agenda[0], f"The agent's model of '{self.guide.knowledge.name}'"
-        check_states(belief.table, subject)
-        used = sum(agenda[name] * getattr(belief.network, name).itemsize for name in ("choices", "edges", "nodes"))
-        limits.TRANSITIONS.check(used / _TRANSITION_BYTES, subject)
         self.rate_new_states()
-        agenda["work"] = _SLICE
-        result = kernel(world, self.knowledge, self.guide.bridge, belief, *more)
-        self._engine.check(self.knowledge)
+        with self._advising():
+            self._check_size()
+            belief.agenda["work"] = _SLICE
+            result = kernel(world, self.knowledge, self.guide.bridge, belief, *more)
+            self._engine.check(self.knowledge)
         self.guide.truth.check(world)
         return result
+
+    def _check_size(self) -> None:
+        belief, subject = self.belief, f"The agent's model of '{self.guide.knowledge.name}'"
+        check_states(belief.table.size[0], self.knowledge.width, subject)
+        used = sum(belief.agenda[x][0] * getattr(belief.network, x).itemsize for x in ("choices", "edges", "nodes"))
+        limits.TRANSITIONS.check(used / _TRANSITION_BYTES, subject)
+        walk = belief.walk[0]
+        limits.LISTED_OUTCOMES.check(walk["listed"], subject)
+        if belief.rules["all_outcomes"][0]:  # Any step may reach a new state, and list all of its actions.
+            limits.OUTCOMES.check(walk["listed"] - walk["before_state"], f"{subject}, in one state,")
+
+    @contextmanager
+    def _advising(self) -> Iterator[None]:
+        try:
+            yield
+        except LimitError as error:
+            if not self.belief.rules["all_outcomes"][0]:
+                raise
+            raise LimitError(f"{error.message} The models 'fsa' and None do not list all outcomes.") from None
 
     def rate_new_states(self) -> None:
         belief, agenda = self.belief, self.belief.agenda[0]
@@ -104,7 +125,7 @@ class Planner:
     def scratch_copy(self) -> Planner:
         """One to look ahead in, so that this one's later learning does not depend on it."""
         other = copy.copy(self)
-        other.belief, other.knowledge = copy.deepcopy(self.belief), self._engine.new_world()
+        other.belief, other.knowledge = belief_copy(self.belief), self._engine.new_world()
         other.knowledge.offered[:] = self.knowledge.offered
         other.knowledge.machine.words[:] = self.knowledge.machine.words
         other.knowledge.machine.trail[:] = self.knowledge.machine.trail

@@ -13,7 +13,7 @@ from relrl.planning.optimistic.expansion import expand
 from relrl.planning.optimistic.guide import Bridge
 from relrl.planning.optimistic.planner import Planner
 from relrl.planning.optimistic.saved_belief import COLUMNS, Saved, draw_arrays, named_points
-from relrl.planning.tables import table_of, with_room
+from relrl.planning.tables import check_states, table_of, with_room
 from relrl.simulation.jit import entry
 from relrl.simulation.stepping import World
 
@@ -28,6 +28,7 @@ class MisfitError(Exception):
 def regrow(planner: Planner, saved: Saved) -> None:
     """Fills a new planner from a belief that has passed `check_belief`."""
     guide, owners = planner.guide, saved["choices"]["state"]
+    check_states(len(saved["truths"]), guide.knowledge.ground.layout.width, "The saved model")
     rows = _rows(guide.knowledge.ground.layout, saved)
     for ending in np.flatnonzero(saved["states"]["terminal"])[:_ENDINGS_CHECKED]:
         _require(guide.ends(rows[ending]))

@@ -3,6 +3,7 @@
 Where every step costs, the way ahead leads through states of ever higher value. As in D* Lite (Koenig and Likhachev,
 2002), a fall is then not passed on to states well below the agenda's `focus`, whose values stay upper bounds. They are
 postponed, and later taken up a band of values at a time, highest first, so that each is revised once for many falls.
+In a dense belief a single fall would have most states backed up, so there all falls wait while there is a focus.
 """
 
 from typing import Any
@@ -18,6 +19,7 @@ _STEEP = 16
 """A fall by half a step's cost counts as this many. Smaller ones are usually convergence, unless a bonus cuts costs."""
 PATIENCE = 24 * _STEEP
 """How often a value may fall in one revision before the fall is taken to have no near end."""
+_DENSE_EDGES, _DENSE_FAN_OUT = 200_000, 128
 _BONUS_NOISE = 0.25
 """A change below this share of the best choice's bonus is not passed on: the next visits will change it by more."""
 
@@ -36,13 +38,14 @@ def enqueue(states: np.ndarray, agenda: Any, number: int) -> None:
 @kernel
 def revise(network: Network, rules: Any, agenda: Any) -> None:
     """Backs up the queued states, and those that they affect, until none is left or the slice's work is done."""
+    fan_out = agenda.edges // (agenda.expanded + 1)
     while agenda.first_queued != NONE or _take_up_band(network.states, rules, agenda):
         if agenda.work <= 0:
             return
         number = agenda.first_queued
         state = network.states[index(number)]
         agenda.first_queued, state.queued, state.searched = state.next_queued, False, NONE
-        agenda.work, agenda.effort = agenda.work - 1 - state.choices, agenda.effort + 1
+        agenda.work, agenda.effort = agenda.work - 1 - state.choices - fan_out // 4, agenda.effort + 1
         _update(network, rules, agenda, number)
     agenda.level, agenda.patience = -np.inf, PATIENCE
     while agenda.fallen != NONE:
@@ -87,7 +90,10 @@ def _alert_predecessors(network: Network, rules: Any, agenda: Any, number: int, 
 
 @inline
 def _lowest_needed(states: np.ndarray, rules: Any, agenda: Any) -> float:
-    return -np.inf if agenda.focus == NONE else states[index(agenda.focus)].value - rules.band
+    if agenda.focus == NONE:
+        return -np.inf
+    is_dense = agenda.edges > max(_DENSE_EDGES, _DENSE_FAN_OUT * agenda.expanded)
+    return np.inf if is_dense else states[index(agenda.focus)].value - rules.band
 
 
 @inline

@@ -25,7 +25,6 @@ COLUMNS = {
 }
 """The fields that are saved as they are, with their kinds of dtype."""
 BRANCH_COLUMNS = {"low": "f", "high": "f", "doubt": "f", "trials": "i", "hits": "i", "due": "i"}
-_MOST = 2**31 - 1
 
 
 def saved_belief(planner: Planner) -> Saved:
@@ -94,66 +93,3 @@ def draw_arrays(draws: Mapping[str, Any]) -> tuple[np.ndarray, np.ndarray]:
     for name in BRANCH_COLUMNS:
         branches[name] = draws[name]
     return np.column_stack([draws["point"].astype(np.int64), draws["condition"].astype(float).view(np.int64)]), branches
-
-
-def check_belief(saved: Mapping[str, Any]) -> None:
-    """Raises ValueError, KeyError or TypeError unless the kernels can rely on it."""
-    for name in ("actions", "atoms", "variables", "objects"):
-        _require(isinstance(saved[name], list) and all(isinstance(x, str) for x in saved[name]), name)
-    _require(all(isinstance(saved["problem"][name], str) for name in ("domain", "name", "digest")), "problem")
-    _require(isinstance(saved["revisions"], int) and 0 < saved["revisions"] < 2**62, "revisions")
-    states, choices, edges = (saved[name] for name in COLUMNS)
-    shaping = {"potential": "f"} if "potential" in states else {}
-    size = _check_columns(states, {**COLUMNS["states"], "terminal": "b", "searched": "b", **shaping})
-    count = _check_columns(choices, COLUMNS["choices"])
-    _check_columns(edges, COLUMNS["edges"])
-    _check_array(saved, "truths", "u", (size, -(-len(saved["atoms"]) // 8)), 0, 255)
-    _check_array(saved, "numbers", "f", (size, len(saved["variables"])), -np.inf, np.inf)
-    for name in {"queue"} | saved.keys() & {"postponed"}:
-        _check_array(saved, name, "i", (len(set(saved[name])),), 0, size - 1)
-    for table, name, low, high in [
-        (states, "best", NONE, count - 1),
-        (choices, "state", 0, size - 1),
-        (choices, "action", 0, len(saved["actions"]) - 1),
-        (choices, "visits", 0, _MOST // 2),
-        (choices, "due", 0, _MOST),
-        (choices, "samples", 0, np.inf),
-        (edges, "choice", 0, count - 1),
-        (edges, "target", 0, size - 1),
-        (edges, "weight", 0, 1 + 1e-9),
-        (edges, "count", 0, np.inf),
-    ]:
-        _require(((table[name] >= low) & (table[name] <= high)).all(), name)
-    decided = np.flatnonzero(states["best"] != NONE)
-    _require(np.array_equal(choices["state"][states["best"][decided]], decided), "best")
-    _require(states["expanded"][choices["state"]].all(), "expanded")
-    check_draws(saved["draws"])
-
-
-def check_draws(draws: Mapping[str, Any]) -> None:
-    count, width = len(draws["point"]), max((len(point["branches"]) for point in draws["points"]), default=2)
-    _check_array(draws, "point", "i", (count,), 0, len(draws["points"]) - 1)
-    _check_array(draws, "condition", "f", (count,), -np.inf, np.inf)
-    for name, kind in BRANCH_COLUMNS.items():
-        _check_array(draws, name, kind, (count, width), 0, 1 if name in ("low", "high") else np.inf)
-    _require((draws["hits"] <= draws["trials"]).all(), "hits")
-
-
-def _check_columns(table: Mapping[str, Any], kinds: Mapping[str, str]) -> int:
-    length, largest = len(table[next(iter(kinds))]), np.finfo(float).max
-    for name, kind in kinds.items():
-        _check_array(table, name, kind, (length,), -largest, largest)
-    return length
-
-
-def _check_array(
-    table: Mapping[str, Any], name: str, kind: str, shape: tuple[int, ...], low: float, high: float
-) -> None:
-    array = table[name]
-    _require(isinstance(array, np.ndarray) and (array.dtype.kind, array.shape) == (kind, shape), name)
-    _require(array.size == 0 or low <= float(array.min()) <= float(array.max()) <= high, name)
-
-
-def _require(condition: Any, name: str) -> None:
-    if not condition:
-        raise ValueError(f"the model's '{name}' is malformed")

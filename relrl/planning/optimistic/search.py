@@ -21,7 +21,7 @@ from relrl.simulation.randomness import below
 from relrl.simulation.stepping import World
 
 _EFFORT_PER_EXPANSION = 32
-_EDGES_PER_STATE = 4
+_ENTRIES_PER_STATE = 5
 
 
 @inline
@@ -106,8 +106,10 @@ def _lists_more(belief: Belief) -> bool:
 
 @inline
 def _may_look_ahead(belief: Belief) -> bool:
+    """Outcomes count before they merge into edges, so that the lookahead bounds time as well as memory."""
     agenda, most = belief.agenda[0], belief.rules[0].lookahead
-    return agenda.expanded < belief.table.size[0] < most and agenda.edges + agenda.nodes < _EDGES_PER_STATE * most
+    entries = agenda.choices + belief.walk[0].listed + agenda.nodes
+    return agenda.expanded < belief.table.size[0] < most and entries < _ENTRIES_PER_STATE * most
 
 
 @inline

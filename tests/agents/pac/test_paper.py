@@ -233,6 +233,60 @@ def test_vmax_follows_from_the_values_that_a_number_can_take():
     assert [relrl.RmaxAgent(model).vmax(task) for model in ("ao", "fsa", None)] == pytest.approx([30] * 3)
 
 
+def raffle(trials):
+    """One entry wins Binomial(trials, 0.25), or with `rig` Binomial(trials, 0.5). Nothing else pays."""
+    return rddl(
+        declare("state-fluent", "int", "0", "won") + declare("state-fluent", "int", "4", "n") + buttons("rig"),
+        f"won' = Binomial({trials}, if (rig) then 0.5 else 0.25); n' = n;",
+        "min[4, won']",
+        horizon=1,
+    )
+
+
+@pytest.mark.parametrize("trials", ["4", "n"])
+def test_a_binomial_is_hoped_to_succeed_every_time_until_it_is_counted(trials):
+    task = raffle(trials)
+    assert list(relrl.RmaxAgent().q_values(task, task.initial_state).values()) == [4, 4]
+    assert list(relrl.RmaxAgent("fsa").q_values(task, task.initial_state).values()) == [1, 2]
+    assert relrl.audit(task, gamma=0.5).admissible
+    relrl.train(agent := relrl.RmaxAgent(m=300), task, 600)
+    assert list(agent.q_values(task, task.initial_state).values()) == pytest.approx([1, 2], abs=0.2)
+
+
+def test_each_count_of_a_binomial_gets_an_interval_if_the_trials_are_fixed():
+    relrl.train(agent := relrl.LiftedRmaxAgent(delta=1e-3), task := raffle(4), 1_000)
+    rigged = sorted(agent.estimates(task), key=lambda x: -x.trials)[:5]
+    assert all(x.low < math.comb(4, x.branch) / 16 < x.high < x.low + 0.15 for x in rigged)
+    with pytest.raises(relrl.InputError, match="a number or a non-fluent"):
+        relrl.train(agent, raffle("n"), 1)
+
+
+def test_a_discrete_draw_that_the_state_settles_multiplies_no_outcomes(monkeypatch):
+    monkeypatch.setenv("RELRL_MAX_OUTCOMES", "20")
+    task = rddl(
+        declare("state-fluent", "shade", "@light", "tone(thing)") + flags("lit") + buttons("stir"),
+        "tone'(?t) = Discrete(shade, @light : ~lit, @mid : 0.5 * lit, @dark : 0.5 * lit); lit' = stir;",
+        horizon=2,
+    )
+    agent = relrl.RmaxAgent(lookahead=0)
+    assert agent.q_values(task, task.initial_state)
+    assert agent.states(task) == 2
+
+
+def test_too_many_outcomes_are_refused_with_a_way_out(monkeypatch):
+    monkeypatch.setenv("RELRL_MAX_OUTCOMES", "7")
+    task = rddl(flags("up(thing)") + buttons("wait"), "up'(?t) = Bernoulli(0.5);")
+    with pytest.raises(relrl.LimitError, match="'fsa' and None"):
+        relrl.train(relrl.RmaxAgent(), task, 1)
+    assert relrl.train(relrl.RmaxAgent(None), task, 1).steps.all()
+
+
+def test_the_same_question_gets_the_same_answer(small_maze):
+    for seed in range(20):
+        relrl.train(agent := relrl.RmaxAgent(hidden=WALL), small_maze, 1, seed=seed, horizon=30)
+        assert len({agent.act(small_maze, small_maze.initial_state) for _ in range(3)}) == 1
+
+
 def test_a_small_reward_does_not_lose_to_the_hope_of_unseen_outcomes():
     mdp = {("s0", "a"): (2, {"goal": 1}), ("s0", "b"): (1, {"goal": 1})}
     relrl.train(agent := relrl.RmaxAgent(None), task := as_task(mdp), 20)

@@ -134,6 +134,9 @@ def test_a_state_that_the_saved_potential_lacks_starts_at_vmax():
         ("choices", "action", 10**6),
         ("edges", "target", 10**6),
         ("edges", "choice", -2),
+        ("edges", "count", 1e9),
+        ("choices", "visits", 10**6),
+        ("draws", "trials", 2**63 - 1),
         ("draws", "point", 99),
         ("draws", "high", 2),
     ],
@@ -146,3 +149,20 @@ def test_a_damaged_snapshot_is_refused(task, table, column, value):
     for snapshot in (wrong, short):
         with pytest.raises(ValueError, match="malformed"):
             relrl.LiftedRmaxAgent.restored(snapshot)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda model: model["edges"]["weight"].fill(1),
+        lambda model: [model["draws"][bound].fill(0) for bound in ("low", "high")],
+        lambda model: model["draws"]["points"][0].update(branches=np.arange(2)),
+        lambda model: model.update(postponed=np.array([1, 1])),
+    ],
+    ids=["weights above 1", "no possible branch", "an array for a list", "a list that loops"],
+)
+def test_a_snapshot_that_would_never_settle_is_refused(task, damage):
+    relrl.train(agent := AGENTS["lifted"](), task, 1)
+    damage((snapshot := agent.snapshot())["models"][0])
+    with pytest.raises(ValueError, match="malformed"):
+        relrl.LiftedRmaxAgent.restored(snapshot)
