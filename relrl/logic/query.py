@@ -10,34 +10,34 @@ from typing import Any
 from relrl import limits
 from relrl.errors import InputError
 from relrl.logic.pitfalls import check_pitfalls
+from relrl.logic.rule_syntax import ANSWER
 from relrl.logic.solver import Request
 from relrl.logic.spelling import Spelling, spelling_of
 from relrl.logic.user_program import UserProgram
 from relrl.logic.user_runs import checked_reply, warn_of_dropped_terms
 from relrl.model.declarations import Model
 
-_ANSWER = "answer"
 _WORD_AND_MARK = re.compile(r'("(?:\\.|[^"\\])*"|[^(),"]*)([(),])')
 
 
 def answers(model: Model, facts: str, source: UserProgram, cautious: bool) -> list[tuple[Any, ...]]:
     """The arguments of `answer` in some optimal answer set, or if `cautious` in all."""
     options = [f"--enum-mode={'cautious' if cautious else 'brave'}", "--opt-mode=optN"]
-    request = Request(source.text, facts, options, max_atoms=limits.ASP_ANSWERS.value, show=_ANSWER)
+    request = Request(source.text, facts, options, max_atoms=limits.ASP_ANSWERS.value, show=ANSWER)
     reply = checked_reply(model, source, request, "The query")
     if reply.overflow:
         raise limits.ASP_ANSWERS.error("The query")
-    if _ANSWER not in source.names:
+    if ANSWER not in source.names:
         raise InputError(
             "the query never derives 'answer'. Write a rule such as: answer(X) :- ...", source.position(1, 1, 1)
         )
     warn_of_dropped_terms(source, reply.messages)
     check_pitfalls(model, source)
-    return list(_read(reply.answers[0], spelling_of(model))) if reply.answers else []
+    return list(read_answers(reply.answers[0], spelling_of(model))) if reply.answers else []
 
 
-def _read(atoms: str, spelling: Spelling) -> Iterator[tuple[Any, ...]]:
-    """From the atoms' text, which is many times faster than from clingo's symbols."""
+def read_answers(atoms: str, spelling: Spelling) -> Iterator[tuple[Any, ...]]:
+    """From the text of atoms, each followed by a comma. That is many times faster than from clingo's symbols."""
     unclosed, deepest = list[tuple[str, list[Any]]](), limits.NESTING.value
     for word, mark in _WORD_AND_MARK.findall(atoms):
         if mark == "(":
@@ -46,13 +46,13 @@ def _read(atoms: str, spelling: Spelling) -> Iterator[tuple[Any, ...]]:
                 raise limits.NESTING.error("An answer of the query")
         elif unclosed and word:
             unclosed[-1][1].append(_constant(word, spelling))
-        elif word == _ANSWER:
+        elif word == ANSWER:
             yield ()
         if mark == ")":
             name, arguments = unclosed.pop()
             if unclosed:
                 unclosed[-1][1].append(_compound(name, arguments, spelling))
-            elif name == _ANSWER:
+            elif name == ANSWER:
                 yield tuple(arguments)
 
 

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from relrl.errors import Error
 from relrl.logic.facts import facts_text
 from relrl.logic.pitfalls import check_pitfalls
-from relrl.logic.rule_syntax import CONTEXT, Signature, checked_clauses, not_stratified
+from relrl.logic.rule_syntax import ANSWER, CONTEXT, Signature, checked_clauses, not_stratified
 from relrl.logic.solver import Reply, Request
 from relrl.logic.spelling import spelling_of, term
 from relrl.logic.user_program import UserProgram
@@ -56,7 +58,10 @@ def ground_knowledge(model: Model, state_atoms: Iterable[GroundAtom]) -> Program
     rules = model.rules
     if not rules.predicates:
         return Program({}, [], {})
-    return _ground(model, state_atoms, UserProgram(rules.text, rules.path), rules.predicates)
+    source = UserProgram(rules.text, rules.path)
+    program, messages = _ground(model, state_atoms, source, rules.predicates)
+    warn_of_dropped_terms(source, messages)
+    return program
 
 
 def ground_context(model: Model, state_atoms: Iterable[GroundAtom], text: str, path: str) -> Program:
@@ -65,25 +70,45 @@ def ground_context(model: Model, state_atoms: Iterable[GroundAtom], text: str, p
     wanted = {clause.head.signature for clause in checked_clauses(model, source) if clause.head.name == CONTEXT}
     ends = [match.end() for match in re.finditer(rf"(?<![\w']){CONTEXT}(?=\s*\()", known.code)]
     renamed = "''".join(known.text[start:end] for start, end in zip([0, *ends], [*ends, None], strict=True))
-    program = _ground(model, state_atoms, source, wanted, renamed)
+    program, messages = _ground(model, state_atoms, source, wanted, renamed)
+    warn_of_dropped_terms(source, [] if renamed else messages)
     check_pitfalls(model, source)
     return program
 
 
+def ground_query(
+    model: Model, state_atoms: Iterable[GroundAtom], source: UserProgram, seconds: float
+) -> Program | None:
+    """None unless the query would also do as rules, stands alone, and is ground within the time without a remark."""
+    if re.search("#const|#show", source.code) or any(name in source.names for name, _ in model.rules.predicates):
+        return None
+    try:
+        heads = [clause.head for clause in checked_clauses(model, source, is_query=True)]
+        wanted = {head.signature for head in heads if head.name == ANSWER}
+        program, messages = _ground(model, state_atoms, source, wanted, seconds=seconds)
+    except Error:
+        return None
+    return None if messages else program
+
+
 def _ground(
-    model: Model, state_atoms: Iterable[GroundAtom], source: UserProgram, wanted: Collection[Signature], known: str = ""
-) -> Program:
-    """`known` holds further rules, which the source may read."""
+    model: Model,
+    state_atoms: Iterable[GroundAtom],
+    source: UserProgram,
+    wanted: Collection[Signature],
+    known: str = "",
+    seconds: float = math.inf,
+) -> tuple[Program, list[str]]:
+    """The program, and clingo's remarks on it. `known` holds further rules, which the source may read."""
     spelling, named = spelling_of(model), {*source.names, *UserProgram(known, "").names}
     signatures = {name: (text, spelling.arities[name]) for name, text in spelling.fluents.items() if text in named}
     inputs = {spelling.atom(atom): atom for atom in state_atoms if atom.name in signatures}
     ours = [f"#defined {name}/{arity}." for name, arity in model.rules.readable] + [f"#external {x}." for x in inputs]
     facts = "\n".join([facts_text(model, [], [], only=named), *ours, known])
     listed = sorted({*wanted, *(signatures[atom.name] for atom in inputs.values())})
-    request = Request(source.text, facts, stop_after="grounding", listed=listed)
+    request = Request(source.text, facts, stop_after="grounding", listed=listed, seconds=seconds)
     reply = checked_reply(model, source, request, f"Grounding the rules of {source.path}")
-    warn_of_dropped_terms(source, [] if known else reply.messages)
-    return _stratified(reply, inputs, wanted, source)
+    return _stratified(reply, inputs, wanted, source), reply.messages
 
 
 def _stratified(

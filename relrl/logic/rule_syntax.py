@@ -22,7 +22,7 @@ from relrl.model.declarations import Kind, Model
 
 Signature: TypeAlias = tuple[str, int]
 
-CONTEXT = "context"
+ANSWER, CONTEXT = "answer", "context"
 NUMBER, COMPOUND = "#number", "#compound"
 """A term is one of these two, or a variable after a `?`, or the text of a constant."""
 
@@ -58,10 +58,10 @@ class Clause(NamedTuple):
     body: Body
 
 
-def checked_clauses(model: Model, source: UserProgram) -> list[Clause]:
+def checked_clauses(model: Model, source: UserProgram, is_query: bool = False) -> list[Clause]:
     # clingo meets a faulty text in a process of its own, before it parses it in ours.
     checked_reply(model, source, Request(source.text, stop_after="parsing"), "Reading the rules")
-    _check_vocabulary(model, found := _clauses(source))
+    _check_vocabulary(model, found := _clauses(source), is_query)
     return found
 
 
@@ -87,7 +87,7 @@ def not_stratified(source: UserProgram, names: set[str]) -> InputError:
     return InputError(message, closing[0][1].position if closing else None)
 
 
-def _check_vocabulary(model: Model, found: Iterable[Clause]) -> None:
+def _check_vocabulary(model: Model, found: Iterable[Clause], is_query: bool) -> None:
     spelling = spelling_of(model)
     fluents = {(text, spelling.arities[name]): model.fluents[name] for name, text in spelling.fluents.items()}
     closed = {("applicable", 1): "only queries see the actions"}
@@ -98,8 +98,8 @@ def _check_vocabulary(model: Model, found: Iterable[Clause]) -> None:
             closed[signature] = "it is no part of a state"
     taken = {*fluents, *signatures(model), *(x for x in model.rules.predicates if x[0] != CONTEXT)}
     for head, body in found:
-        if head.name == "answer":
-            raise InputError("rules cannot derive 'answer', which is kept for queries.", head.position)
+        if head.name == ANSWER and not is_query:
+            raise InputError(f"rules cannot derive '{ANSWER}', which is kept for queries.", head.position)
         if head.signature in taken:
             problem = f"'{head.name}' is one of the task's predicates. Rules may read those, but not derive them."
             raise InputError(problem, head.position)

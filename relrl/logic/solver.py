@@ -36,6 +36,8 @@ class Request(NamedTuple):
     show: str = ""
     stop_after: str = "solving"
     listed: Sequence[tuple[str, int]] = ()
+    seconds: float = math.inf
+    """The script gives up after this long, if its own limit does not come first."""
 
 
 class Reply(NamedTuple):
@@ -131,10 +133,11 @@ def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     (watchdog := _Watchdog()).start()
     for line in sys.stdin:
-        request, seconds, megabytes = json.loads(line)
-        watchdog.deadline, watchdog.megabytes = time.process_time() + seconds, megabytes
+        fields, seconds, watchdog.megabytes = json.loads(line)
+        request = Request(*fields)
+        watchdog.deadline = time.process_time() + min(seconds, request.seconds)
         watchdog.busy.set()
-        reply = solve(Request(*request))
+        reply = solve(request)
         watchdog.busy.clear()
         print(json.dumps(reply), flush=True)
 

@@ -2,6 +2,7 @@ import clingo
 import pytest
 
 import relrl
+from relrl.reasoning import queries
 from tests.inputs import COURIER, buttons, declare, flags, rddl
 
 
@@ -112,6 +113,27 @@ def test_the_text_of_an_applicable_action_is_an_action():
 def test_strings_tuples_and_signs_come_back_whole(courier):
     program = r'answer("a,(\"b\\\n", (1,), (), (-2, (ayr, "")), -f(bude, 3), #sup). -answer(1). #show other(1).'
     assert relrl.query(courier, program) == [('a,("b\\\n', (1,), (), (-2, ("Ayr", "")), "-f(Bude, 3)", "#sup")]
+
+
+@pytest.mark.parametrize(
+    ("program", "expected", "runs"),
+    [
+        ("answer(T, 1) :- at(F), road(F, T), not flooded(T). answer :- at(bude).", [[("Bude", 1)], [()]], 1),
+        ("answer(T) :- applicable(drive(_, T)).", [[("Bude",)], [("Cork",)]], 4),
+        ("{ answer(T) : at(T) }.", [[("Ayr",)], [("Bude",)]], 4),
+        ("#show answer(T) : at(T).", [[("Ayr",)], [("Bude",)]], 4),
+        ("answer(0). answer(N + 1) :- answer(N), at(ayr), at(bude).", [[(0,)], [(0,)]], 4),
+    ],
+)
+def test_a_repeated_query_is_compiled_where_it_can_be_and_answers_the_same(program, expected, runs, monkeypatch):
+    task, asked, answers, compiled = relrl.loads(COURIER), [], queries.answers, queries.compiled
+    monkeypatch.setattr(queries, "_OFTEN", 1)
+    monkeypatch.setattr(queries, "_LONG", 0)
+    monkeypatch.setattr(queries, "answers", lambda *given: asked.append(1) or answers(*given))
+    monkeypatch.setattr(queries, "compiled", lambda task, source, _: compiled(task, source, 0.3))
+    states = [task.initial_state, task.initial_state.replace({"at(Ayr)": False, "at(Bude)": True})]
+    assert [relrl.query(task, program, state) for state in states * 2] == expected * 2
+    assert len(asked) == runs
 
 
 def test_facts_can_be_narrowed_to_some_predicates(courier):

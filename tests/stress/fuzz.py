@@ -17,8 +17,13 @@ from contextlib import chdir
 from functools import cache, partial
 
 import relrl
+from tests.inputs import COURIER
+from tests.reasoning.test_rules import YARD
 from tests.stress.caps import capped
-from tests.stress.targets import COURIER, RULES, SAMPLES, TARGETS, YARD, use_agent
+from tests.stress.targets import TARGETS
+from tests.stress.targets.parts import SAMPLES
+from tests.stress.targets.programs import RULES
+from tests.stress.targets.saved_agents import use_agent
 
 CASE_SECONDS, BATCH = 10, 100
 LIMITS = {"ASP_SECONDS": 1, "GROUND_SIZE": 500_000, "OUTCOMES": 20_000, "EPISODES": 10_000, "RUNS": 20}
@@ -74,7 +79,7 @@ def _load_kernels(target):
     """Before the fork, so that no case pays for compiling."""
     relrl.check(task := relrl.loads(COURIER))
     relrl.evaluate("random", task, 1)
-    if target in ("rules", "contexts"):
+    if target in ("repeated_queries", "rules", "contexts"):
         relrl.check(task := relrl.loads(YARD, rules=RULES[0]))
         for agent in (relrl.FirstOrderAgent(), relrl.MixedAgent()):
             relrl.train(agent, task, 2)

@@ -8,7 +8,7 @@ import pytest
 from tests.stress import fuzz
 from tests.stress.targets import TARGETS
 
-CASES = {"rules": 40, "contexts": 40, "atoms": 200, "studies": 20}
+CASES = {"repeated_queries": 30, "rules": 40, "contexts": 40, "atoms": 200, "studies": 20}
 
 
 @pytest.mark.parametrize("target", TARGETS)
