@@ -1,6 +1,5 @@
 """The commands that reason about a task."""
 
-import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -29,10 +28,11 @@ def query(
     relrl query tireworld-3 -p "answer(To) :- vehicle_at(From), road(From, To)."
     relrl query tireworld-3 -p "answer(A) :- applicable(A)." --state hasspare
     """
+    from relrl.reasoning.loading import is_program
+
     task = load_task(files, problem, rules, seed)
-    is_text = "(" in program or ":-" in program or program.rstrip().endswith(".")
     state = changed_state(task, changes)
-    answers = relrl.query(task, program if is_text and not os.path.isfile(program) else Path(program), state, cautious)
+    answers = relrl.query(task, program if is_program(program) else Path(program), state, cautious)
     report(as_json, answers, *([", ".join(map(str, answer)) or "yes" for answer in answers] or ["no answers"]))
 
 

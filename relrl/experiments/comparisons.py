@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import itertools
-import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from relrl import arguments, limits
-from relrl.agents.catalogue import name_of
 from relrl.agents.protocol import Agent
 from relrl.agents.record import Run
 from relrl.errors import Error, InputError, suggestion
 from relrl.experiments.entrants import Entrant, entrant
+from relrl.experiments.labels import labelled
 from relrl.experiments.repeats import case_keys, repeat
 from relrl.experiments.results import Result
 from relrl.experiments.runner import Runner
@@ -56,9 +55,9 @@ def experiment(
     learning curves. It also keeps each run as it ends, so that a second call does only what is missing. Without
     `seconds`, the results do not depend on `jobs` or `cluster`. docs/experiments.md lists the ways to name things.
     """
-    agents, numbers = _labelled("agents", agents), _seeds(seeds)
-    training = {label: venues(given) for label, given in _labelled("tasks", tasks).items()}
-    testing = {label: venues(given) for label, given in _labelled("tests", tests).items()} if tests else {}
+    agents, numbers = labelled("agents", agents), _seeds(seeds)
+    training = {label: venues(given) for label, given in labelled("tasks", tasks).items()}
+    testing = {label: venues(given) for label, given in labelled("tests", tests).items()} if tests else {}
     epsilons, test_episodes = _epsilons(epsilon, agents), arguments.whole("test_episodes", test_episodes)
     limits.RUNS.check(len(agents) * len(training) * len(numbers), "The experiment")
     cases = {}
@@ -150,29 +149,6 @@ def _require_domains(exams: Mapping[str, Venue], training: Iterable[Venue]) -> N
     for label, exam in exams.items():
         if exam.tasks[0].domain not in domains:
             raise InputError(f"the test '{label}' is of the domain '{exam.tasks[0].domain}', which no task trains on.")
-
-
-def _labelled(role: str, given: Any) -> dict[str, Any]:
-    """A list's items are labelled by their own names."""
-    items = [given] if not isinstance(given, Mapping | list | tuple) else given
-    labelled = dict(items) if isinstance(items, Mapping) else {_label(item): item for item in items}
-    if not labelled or not all(isinstance(label, str) for label in labelled):
-        raise InputError(f"{role} must be a list, or a dict keyed by labels, and not empty.")
-    if len(labelled) < len(items):
-        raise InputError(f"two of the {role} have the same name. Give them as a dict, each under its own label.")
-    return labelled
-
-
-def _label(item: Any) -> str:
-    if isinstance(item, str | os.PathLike):
-        return os.path.basename(item)
-    if isinstance(item, list | tuple) and item:
-        return _label(item[-1])
-    if isinstance(item, Mapping):
-        return _label(item.get("kind") or item.get("problem") or item.get("files") or item.get("saved") or "unnamed")
-    if isinstance(item, Task):
-        return item.name
-    return getattr(item, "__name__", None) or name_of(type(item)).rpartition(":")[2]
 
 
 def _seeds(seeds: int | Iterable[int]) -> list[int]:

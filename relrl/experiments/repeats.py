@@ -61,6 +61,7 @@ def repeat(
 
 
 def case_keys(run: Callable[..., object], cases: Sequence[tuple[Any, ...]]) -> list[str]:
+    """Folders keep runs under these, so renaming `run` or a class in the cases makes earlier runs count as missing."""
     return fingerprints((versions()["relrl"], run.__module__, run.__qualname__, case) for case in cases)
 
 

@@ -2,7 +2,6 @@
 
 import re
 import threading
-from collections.abc import Set
 from functools import cache, partial
 from importlib import resources
 from pathlib import Path
@@ -11,32 +10,14 @@ from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 from lark.lexer import PatternRE, PatternStr, TerminalDef
 
 from relrl import limits
-from relrl.errors import InputError, suggestion
-from relrl.parsing.faults import listing
 from relrl.parsing.parse_tables import kept_parser
 from relrl.parsing.sources import Source
-from relrl.parsing.tree import Node, quote
+from relrl.parsing.syntax_errors import END, in_words, unexpected
+from relrl.parsing.tree import Node
 
 _KEYWORD_PRIORITY = 2
 _KEYWORD_END = r"(?!-*\w)"
 _LONGEST_RULE = 12
-_WORD = re.compile(r"[:?@$]?\w[\w.-]{0,99}|\S")
-_HEAD = re.compile(r"\(\s*([A-Za-z][\w-]*)\s*$")
-_GLUED = re.compile(r"[A-Za-z][\w-]*-\d+$")
-_LOOK_BACK = 200
-_END = "the end of the file"
-_TOKEN_WORDS = {
-    "$END": _END,
-    "NAME": "a name",
-    "OBJECT": "a name",
-    "VARIABLE": "a variable",
-    "ENUM": "an enum value",
-    "NUMBER": "a number",
-    "SIGN": "a number",
-    "COMPARATOR": "a comparison",
-    "REQUIREMENT": "a requirement",
-}
-_OPERATORS = {"'<=>'", "'=>'", "'|'", "'^'", "'&'", "'*'", "'/'", "a comparison", "a number"}
 
 _building = threading.Lock()
 
@@ -76,9 +57,9 @@ class _Parser:
         except UnexpectedInput as error:
             wanted = run.accepts()
             if isinstance(error, UnexpectedToken) and error.token.type == "$END":
-                message = f"expected {self._in_words(wanted)}, but found {_END}."
+                message = f"expected {in_words(wanted, self._literals)}, but found {END}."
                 raise _leaf(error.token if token is None else token, source).error(message) from None
-            raise self._syntax_error(source, error.pos_in_stream or 0, wanted) from None
+            raise unexpected(source, error.pos_in_stream or 0, wanted, self._literals) from None
 
     def _node(self, tree: Tree[Token], source: Source, room: int) -> Node:
         """The tree without its literals, which count only towards its span."""
@@ -90,30 +71,6 @@ class _Parser:
         ]
         start, end = (parts[0].start, parts[-1].end) if parts else (0, 0)
         return Node(str(tree.data), [part for part in parts if part.kind not in self._literals], source, start, end)
-
-    def _syntax_error(self, source: Source, start: int, expected: Set[str]) -> InputError:
-        word = _WORD.match(source.text, start)
-        found = word[0] if word else source.text[start]
-        shown = quote(found) if found.isprintable() else f"the character U+{ord(found):04X}"
-        keywords = [self._literals[name] for name in expected if name in self._literals]
-        hint = suggestion(found, keywords) if found[-1].isalnum() else ""
-        # A misspelt keyword of PPDDL is read as a predicate, and the fault shows at its first argument.
-        head = _HEAD.search(source.text, max(0, start - _LOOK_BACK), start)
-        if head and head[1] not in self._literals.values() and "VARIABLE" in expected and not found[0].isalpha():
-            shown += f" after '{head[1]}'"
-            hint = suggestion(head[1], self._literals.values())
-        if found == "." and (glued := _GLUED.search(source.text, max(0, start - _LOOK_BACK), start)):
-            hint = f" '{glued[0]}' is one name: for a difference, put spaces around the minus."
-        message = f"expected {self._in_words(expected)}, but found {shown}.{hint}"
-        return InputError(message, source.position(start, start + len(found)))
-
-    def _in_words(self, expected: Set[str]) -> str:
-        words = {f"'{self._literals[name]}'" if name in self._literals else _TOKEN_WORDS.get(name) for name in expected}
-        if "'if'" in words:
-            return "an expression"
-        if "'<=>'" in words:
-            words = words - _OPERATORS | {"an operator"}
-        return listing(sorted(word for word in words if word), "or")
 
 
 _parser = cache(_Parser)

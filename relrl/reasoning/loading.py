@@ -85,9 +85,11 @@ def task_of(
 
 
 def _rules_source(rules: _Path) -> Source:
-    """Every rule ends in a full stop, as no path does."""
     if not isinstance(rules, str | os.PathLike):
         raise InputError(f"rules must be the path of an ASP file, or its text, not {type(rules).__name__}.")
-    if isinstance(rules, str) and not os.path.isfile(rules) and re.search(r":-|\n|\.\s*(%|$)|\)\s*$|^\s*$", rules):
-        return Source("<rules>", rules)
-    return read(rules)
+    return Source("<rules>", rules) if isinstance(rules, str) and is_program(rules) else read(rules)
+
+
+def is_program(text: str) -> bool:
+    """Whether this is meant as ASP, rather than as a path. Every rule ends in a full stop, as no path does."""
+    return not os.path.isfile(text) and bool(re.search(r":-|\n|\.\s*(%|$)|\)\s*$|^$", text.strip(" \t")))
