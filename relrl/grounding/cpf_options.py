@@ -19,6 +19,8 @@ _SPECIALISATION_BUDGET = 3_000_000
 """Operands that may be folded anew, over all actions. Past it, actions share one program that reads them."""
 _LONGEST_BUSY_ROUTES = 100_000
 """Where the no-op runs many cpfs, routes of their own gain actions little. They get none past this many statements."""
+_MOST_COMPARED = 64
+"""An action without a route that touches more cpfs is taken to be useful, since comparing all would be quadratic."""
 
 
 def cpf_options(cpfs: CpfDynamics, terms: Terms, useful_only: bool) -> list[Option]:
@@ -37,6 +39,9 @@ def cpf_options(cpfs: CpfDynamics, terms: Terms, useful_only: bool) -> list[Opti
     options = []
     for chosen, guard in listed:
         touched = sorted({number for fluent in chosen for number in readers[fluent.leaf]})
+        if not has_routes and len(touched) > _MOST_COMPARED:
+            options.append(Option(cpfs.action(chosen), guard, None))
+            continue
         values = {number: cpfs.under_action(updates[number].value, chosen) for number in touched}
         if useful_only and chosen:
             gain = _improves(terms, [(updates[n], x, idle[n]) for n, x in values.items() if x is not idle[n]])
