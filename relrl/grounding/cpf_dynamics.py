@@ -85,7 +85,8 @@ class CpfDynamics:
             for atom in instantiator.budget.paced(atoms[name], name, cpf.position):
                 value = self._legal(instantiator.cpf(atom))
                 fault = Fault(f"the cpf of {atom}", "the value is not a number", cpf.position)
-                number = 0 if value.boolean else instantiator.faults.number(fault)
+                is_safe = value.boolean or instantiator.model.fluents[name].holds_objects
+                number = 0 if is_safe else instantiator.faults.number(fault)
                 if observed:
                     updates.append(Update(instantiator.leaf(layout.observation, atom), value, None, number, True))
                 else:
