@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from relrl import arguments
-from relrl.agents.td.estimator import Options
 from relrl.agents.td.first_order import FirstOrderAgent
 from relrl.agents.td.ground import GroundAgent
 from relrl.agents.td.linear import LinearAgent
@@ -117,8 +116,8 @@ def _run(domain: Domain, seed: int, episodes: int, settings: dict[str, Any]) -> 
         returns = train(agent, task, episodes, seed=seed, epsilon=epsilon, progress=False).returns
         return Run(returns, agent.feature_count)
 
-    ground = GroundAgent(max_features=MAX_FEATURES, **{x: settings[x] for x in Options._fields if x in settings})
-    baselines = {_GROUND: learn(ground, 1.0), _MIXED: learn(MixedAgent(lifted(chosen)), 1.0)}
+    mixed = MixedAgent(lifted(chosen))
+    baselines = {_GROUND: learn(GroundAgent(**mixed.ground.settings()), 1.0), _MIXED: learn(mixed, 1.0)}
     ablation = baselines | {label: learn(lifted(label), 1.0) for label in (_NO_FREE_VARIABLES, *domain.contexts)}
     source = lifted(chosen)
     train(source, load(domain.small, seed=seed), episodes, seed=seed, epsilon=1.0, progress=False)

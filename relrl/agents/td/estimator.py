@@ -17,7 +17,7 @@ from relrl.features.packed import DIVERGED, UPDATES, Packed
 from relrl.features.snapshots import Snapshot
 from relrl.simulation.task import Task
 
-_XI_PER_REWARD = 0.75
+_XI_PER_LARGEST_REWARD = 0.75
 _LARGEST_SAVED = 1e300
 _LEAST_REWARDS = {"largest": 0.0, "mean": -_LARGEST_SAVED, "count": 0.0, "steady": -_LARGEST_SAVED}
 
@@ -26,7 +26,7 @@ class Options(NamedTuple):
     """The paper's settings, as the user gave them. docs/first-order.md measures the defaults."""
 
     alpha: float = 0.1
-    gamma: float = 0.95
+    gamma: float = 0.9
     lam: float = 0.5
     xi: float | None = None
     max_features: int | None = None
@@ -38,23 +38,21 @@ DEFAULT = Options()
 class Estimator:
     """`lay_out` makes the features from the first task, its actions' parts and `max_features`.
 
-    Without a `xi`, the threshold follows the largest reward and, if it is `wary`, the discounted sum of the mean one.
-    That sum biases every early error alike, so that all pairs of ground features would seem relevant.
+    Without a `xi`, the threshold follows the largest reward, and is at least `xi_per_mean` times the mean reward.
     """
 
     def __init__(
         self,
         lay_out: Callable[[Task, Parts, int | None], Approximation],
         options: Options,
-        wary: bool = False,
+        xi_per_mean: float = 0.0,
         baseline: bool = False,
     ) -> None:
         alpha, gamma, lam = (arguments.number(name, getattr(options, name), 0, 1) for name in ("alpha", "gamma", "lam"))
         xi = None if options.xi is None else arguments.number("xi", options.xi, 0)
         most = None if options.max_features is None else arguments.whole("max_features", options.max_features)
         self.options = Options(alpha, gamma, lam, xi, most)
-        xi_per_mean = wary * _XI_PER_REWARD / (1 - min(gamma, 0.99))
-        threshold = (0.0, _XI_PER_REWARD, xi_per_mean) if xi is None else (xi, 0.0, 0.0)
+        threshold = (0.0, _XI_PER_LARGEST_REWARD, xi_per_mean) if xi is None else (xi, 0.0, 0.0)
         self._settings = sarsa.Settings(alpha, gamma, lam, *threshold, baseline and gamma < 1)
         self.features: Approximation | None = None
         self._lay_out, self._rewards = lay_out, np.zeros(1, sarsa.REWARDS)
@@ -69,7 +67,10 @@ class Estimator:
     def snapshot(self) -> dict[str, Any]:
         self.require_sane()
         features = self.features.snapshot() if self.features else None
-        return {"rewards": {name: float(self._rewards[name][0]) for name in _LEAST_REWARDS}, "features": features}
+        rewards = {name: float(self._rewards[name][0]) for name in _LEAST_REWARDS}
+        if not rewards["steady"]:  # Experiment folders know a new agent by its snapshot, which must not change.
+            del rewards["steady"]
+        return {"rewards": rewards, "features": features}
 
     def restore(self, snapshot: Snapshot, restored: Callable[[Snapshot], Approximation]) -> None:
         rewards = {"steady": 0.0, **snapshot["rewards"]}  # An agent that learnt without a baseline goes on without.

@@ -59,14 +59,17 @@ class FirstOrderAgent(LinearAgent):
         super().__init__(Estimator(lay_out, Options(alpha, gamma, lam, xi, max_features), baseline=baseline))
 
     def settings(self) -> dict[str, Any]:
-        """A context that was given as a file appears as the text of its rules."""
+        """A context that was given as a file appears as the text of its rules.
+
+        `baseline` appears only if it is off, since experiment folders know an agent by its settings.
+        """
         return {
             "context": None if self._wanted is None else list(map(str, self._wanted)),
             **super().settings(),
             "free_variables": self._selection is not None,
             "substitution": self._substitution,
             "concepts": self._concepts,
-            "baseline": self._baseline,
+            **({} if self._baseline else {"baseline": False}),
         }
 
     @classmethod

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -81,7 +82,7 @@ class MixedAgent(TdAgent):
 
 
 def _part(kind: type[_Part], given: object) -> _Part:
-    if isinstance(given, dict) and given.keys() <= kind().settings().keys():
+    if isinstance(given, dict) and given.keys() <= inspect.signature(kind).parameters.keys():
         return kind(**given)
     if not isinstance(given, kind):
         raise InputError(f"MixedAgent needs a {kind.__name__} here, or its settings, not {given!r}.")

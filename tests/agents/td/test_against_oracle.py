@@ -34,7 +34,9 @@ def weights(agent):
 
 def slow_twin(agent, features, selection):
     literals = [(node.action, *node.literals) for node in agent.lattice]
-    return oracle.Learner(features, literals, selection, *agent.estimator.options[:4], agent.settings().get("baseline"))
+    return oracle.Learner(
+        features, literals, selection, *agent.estimator.options[:4], isinstance(agent, relrl.FirstOrderAgent)
+    )
 
 
 def steps(agent, task, epsilon, count):

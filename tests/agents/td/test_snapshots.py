@@ -11,9 +11,10 @@ RULES = "context(O) :- obj(O), not transmitted(O). % not a file.lp\n"
 AGENTS = {
     "first-order": lambda: relrl.FirstOrderAgent(),
     "rules": lambda: relrl.FirstOrderAgent([RULES, "location=robotAt"], substitution="specific", xi=2),
-    "no free variables": lambda: relrl.FirstOrderAgent(free_variables=False),
+    "no free variables": lambda: relrl.FirstOrderAgent(free_variables=False, baseline=False),
     "ground": lambda: relrl.GroundAgent(xi=3),
     "full": lambda: relrl.GroundAgent(xi=1, max_features=1_500),
+    "no baseline": lambda: relrl.MixedAgent({"baseline": False}),
     "switch": lambda: relrl.MixedAgent(combine="switch", switch_at=50, ground=relrl.GroundAgent(alpha=0.2)),
 }
 
