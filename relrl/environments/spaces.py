@@ -11,7 +11,7 @@ from gymnasium import Space, spaces
 
 from relrl import limits
 from relrl.environments.kernel import FIELD, WHOLE
-from relrl.grounding.layout import Layout, Region, signed
+from relrl.grounding.layout import Layout, Region, bit_mask
 from relrl.model.atoms import GroundAtom
 from relrl.model.declarations import Kind
 from relrl.simulation.sequences import Groundings
@@ -96,18 +96,14 @@ class Fields:
         self.codes: list[float] = []
 
     def table(self, region: Region, atoms: Sequence[GroundAtom]) -> np.ndarray:
-        rows = []
+        rows, is_action = [], region is self._layout.action
         for place, atom in enumerate(atoms):
             fluent = self._layout.model.fluents[atom.name]
             if (bit := region.bits.get(atom)) is not None:
-                rows.append(
-                    (place, region.start + (bit >> 6), signed(1 << (bit & 63)), 0, 2 * (fluent.kind is Kind.ACTION))
-                )
+                rows.append((place, region.start + (bit >> 6), bit_mask(bit), 0, 2 * is_action))
             elif fluent.holds_objects:
-                codes = self._codes(fluent.range, region is self._layout.action)
-                rows.append(
-                    (place, region.start + region.words[atom], 0, codes, len(self._layout.model.types[fluent.range]))
-                )
+                codes, size = self._codes(fluent.range, is_action), len(self._layout.model.types[fluent.range])
+                rows.append((place, region.start + region.words[atom], 0, codes, size))
             elif atom in region:
                 rows.append((place, region.start + region.words[atom], 0, 0, WHOLE * (fluent.range == "int")))
         return np.array(rows, FIELD)

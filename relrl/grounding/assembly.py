@@ -12,7 +12,7 @@ import numpy as np
 from relrl.grounding import instructions as ops
 from relrl.grounding.calculation import Calculator
 from relrl.grounding.costs import shared_terms
-from relrl.grounding.layout import Layout, bit_mask
+from relrl.grounding.layout import bit_mask
 from relrl.grounding.listing import Listing
 from relrl.grounding.literals import word_tests
 from relrl.grounding.tabulation import Table
@@ -22,9 +22,9 @@ from relrl.grounding.terms import Term
 class Assembler:
     """Assembles routes, which are sequences of statements. A statement is emitted once, however many routes run it."""
 
-    def __init__(self, layout: Layout, routes: Sequence[Sequence[Term]], reserved: int) -> None:
+    def __init__(self, width: int, routes: Sequence[Sequence[Term]], scratch: int) -> None:
         statements = dict.fromkeys(itertools.chain.from_iterable(routes))
-        self._width, self._out, self._split = layout.width, Listing(layout.size + reserved), cache(_split)
+        self._width, self._out, self._split = width, Listing(scratch), cache(_split)
         self._calculator = calculator = Calculator(self._out, shared_terms(statements))
         self._value, self._branching, self._tabulator = calculator.value, calculator.branching, calculator.tabulator
         spans = {statement: self._span(statement) for statement in statements}

@@ -53,11 +53,9 @@ class CpfDynamics:
         free = [fluent for fluent in self.fluents if fluent.leaf not in self._barred]
         left = dict.fromkeys(part for x in self.constraints for part in self._legal(x).conjuncts())
         self.joint = joint_actions(terms, free, list(left), most)
-        self.reward = (
-            self._legal(instantiator.formula("the reward", model.reward))
-            if model.reward and not looped
-            else terms.false
-        )
+        self.reward = terms.false
+        if model.reward and not looped:
+            self.reward = self._legal(instantiator.formula("the reward", model.reward))
         self.updates = [] if looped else self._ground_cpfs()
         self._loops = LoopInstantiator(self._layout, terms, instantiator.faults).step() if looped else None
         self._scatter = self._random_bits() if self.joint.scattered else terms.nothing
@@ -67,12 +65,9 @@ class CpfDynamics:
 
     def _legal(self, term: Term) -> Term:
         """The term, given that no barred action fluent is set."""
-        barred = self._barred
-        return (
-            self._terms.substitute(term, lambda x: barred.get(x) if x.actions else x, self._without_barred)
-            if barred
-            else term
-        )
+        if not self._barred:
+            return term
+        return self._terms.substitute(term, lambda x: self._barred.get(x) if x.actions else x, self._without_barred)
 
     def _ground_cpfs(self) -> list[Update]:
         instantiator, layout = self._instantiator, self._layout
@@ -113,11 +108,8 @@ class CpfDynamics:
         counter, bits = terms.word(self._layout.reserve(np.zeros(1))), (64 * region.start, True)
         flipped = terms.make("save", (terms.negate(terms.make("load", (counter,), bits, True)), counter), bits)
         coin = terms.flip(terms.sum([(-0.5, terms.word(CAUTION))], 0.5), counter)
-        return (
-            terms.loop("do", counter, len(region.bits), terms.branch(coin, flipped, terms.nothing))
-            if region.bits
-            else terms.nothing
-        )
+        flips = terms.loop("do", counter, len(region.bits), terms.branch(coin, flipped, terms.nothing))
+        return flips if region.bits else terms.nothing
 
     @cached_property
     def general_step(self) -> Term:

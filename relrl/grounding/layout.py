@@ -25,6 +25,10 @@ def bit_mask(address: int) -> int:
     return signed(1 << (address & 63))
 
 
+def words_for(bits: int) -> int:
+    return -(-bits // 64)
+
+
 class Region:
     """A stretch of the frame: booleans packed into its first words, then a word for each other atom."""
 
@@ -32,7 +36,7 @@ class Region:
         self.start = start
         self.atoms = list(atoms)
         self.booleans = [atom for atom in self.atoms if fluents[atom.name].range == "bool"]
-        self.bit_words = -(-len(self.booleans) // 64)
+        self.bit_words = words_for(len(self.booleans))
         self.bits = dict(zip(self.booleans, itertools.count()))
         """Bit offsets from the start."""
         self.words = dict(zip((atom for atom in self.atoms if atom not in self.bits), itertools.count(self.bit_words)))

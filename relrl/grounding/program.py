@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from relrl.grounding.cpf_dynamics import CpfDynamics
 from relrl.grounding.gate import build_gate, common_parts
 from relrl.grounding.ground_task import GroundTask
 from relrl.grounding.hops import hops
+from relrl.grounding.joint_actions import JointActions
+from relrl.grounding.layout import words_for
 from relrl.grounding.options import Option
 from relrl.grounding.program_size import size
 from relrl.grounding.terms import Term
@@ -53,21 +55,18 @@ class _Routes:
 
     def assemble(self, conditions: Sequence[Term], diagram: ops.Diagram, reserved: np.ndarray) -> ops.Program:
         """`reserved` holds the words that come straight after the layout's."""
-        layout = self.task.layout
-        terms, first = self.task.terms, layout.size + len(reserved)
-        guards = self.set_guards(common_parts(conditions), first) if self.task.cpfs and conditions else {}
-        reserved = np.concatenate([reserved, np.zeros(-(-len(guards) // 64), np.int64)])
+        layout, terms = self.task.layout, self.task.terms
+        is_guarded = self.task.cpfs is not None and bool(conditions)
+        guards = self.set_guards(common_parts(conditions), layout.size + len(reserved)) if is_guarded else {}
         gate = build_gate(layout, terms, conditions, guards, lambda rest: self.add(self.test(rest)))
-        assembler = Assembler(layout, self.routes, len(reserved))
+        scratch = layout.size + len(reserved) + words_for(len(guards))
+        assembler = Assembler(layout.width, self.routes, scratch)
         frame = assembler.frame
         frame[ops.STATE : layout.next] = layout.initial_words(layout.state)
         frame[layout.action.start : layout.observation.start] = np.tile(layout.initial_words(layout.action), 2)
-        for address, numbers in layout.arrays.items():
+        for address, numbers in {**layout.arrays, layout.size: reserved}.items():
             frame[address : address + len(numbers)] = numbers.view(np.int64)
-        frame[layout.size : layout.size + len(reserved)] = reserved
-        return ops.Program(
-            assembler.code, gate, diagram, frame, layout.width, len(conditions), layout.size + len(reserved)
-        )
+        return ops.Program(assembler.code, gate, diagram, frame, layout.width, len(conditions), scratch)
 
 
 def listed_program(task: GroundTask, options: Sequence[Option]) -> ops.Program:
@@ -109,24 +108,24 @@ def measuring_program(
 
 def diagram_program(task: GroundTask, cpfs: CpfDynamics) -> ops.Program:
     """A program with one route for all actions, which reads the action from the frame."""
-    terms, joint = task.terms, cpfs.joint
-    routes = _Routes(
-        task, [[cpfs.sparse_step() if _SPARSE * joint.most_settings() <= len(cpfs.fluents) else cpfs.general_step]]
-    )
+    terms, joint, first_guard = task.terms, cpfs.joint, task.layout.size
+    is_sparse = _SPARSE * joint.most_settings() <= len(cpfs.fluents)
+    routes = _Routes(task, [[cpfs.sparse_step() if is_sparse else cpfs.general_step]])
     guards = dict.fromkeys([terms.true, *(edge.guard for edges in joint.nodes for edge in edges)])
-    addresses = routes.set_guards(guards, task.layout.size)
+    edges = _edges(routes, joint, routes.set_guards(guards, first_guard))
+    is_legal = terms.all([*cpfs.constraints, cpfs.concurrency_limit()])
     routes.routes[ops.FRESH_ACTION] = [cpfs.fresh_action()]
-    concurrency = cpfs.concurrency_limit()
-    routes.routes[ops.CHECK_SAMPLE] = [
-        routes.test(terms.all([*cpfs.constraints, concurrency] if joint.scattered else joint.unenforced))
-    ]
-    routes.routes[ops.CHECK_ACTION] = [routes.test(terms.all([*cpfs.constraints, concurrency]))]
+    routes.routes[ops.CHECK_SAMPLE] = [routes.test(is_legal if joint.scattered else terms.all(joint.unenforced))]
+    routes.routes[ops.CHECK_ACTION] = [routes.test(is_legal)]
+    guard_words, paths = np.zeros(words_for(len(guards)), np.int64), hops(joint, edges, task.layout.action)
+    diagram = ops.Diagram(edges, len(joint.nodes), first_guard, first_guard + len(guard_words) - 1, paths)
+    return routes.assemble([], diagram, guard_words)
+
+
+def _edges(routes: _Routes, joint: JointActions, addresses: Mapping[Term, int]) -> np.ndarray:
     starts, edges = list(itertools.accumulate(map(len, joint.nodes), initial=0)), []
     for node, leaving in enumerate(joint.nodes):
         for child, guard, fluent, value in leaving:
-            route = routes.add(fluent.setting(terms, value)) if fluent and value is not None else 0
+            route = routes.add(fluent.setting(routes.task.terms, value)) if fluent and value is not None else 0
             edges.append((node, child, starts[child], addresses[guard], route))
-    words = -(-len(guards) // 64)
-    table, first = np.array(edges, ops.EDGE), task.layout.size
-    diagram = ops.Diagram(table, len(joint.nodes), first, first + words - 1, hops(joint, table, task.layout.action))
-    return routes.assemble([], diagram, np.zeros(words, np.int64))
+    return np.array(edges, ops.EDGE)

@@ -19,9 +19,8 @@ class Distribution:
     formula: Callable[..., Expression]
 
 
-PRIMITIVES = ("flip", "unit", "gauss", "gamma", "poisson", "binomial")
-"""What the simulator samples itself: a coin, U(0, 1) without its ends, N(0, 1), Gamma(shape, 1) and two counts."""
-
+# The simulator itself samples "flip", "unit" (U(0, 1) without its ends), "gauss", "gamma" (of scale 1), "poisson" and
+# "binomial".
 _UNIT = Draw("unit", ())
 _GAUSS = Draw("gauss", ())
 _WAIT = apply("neg", apply("ln", _UNIT))

@@ -51,10 +51,8 @@ def _compiled(source: ir.Module) -> Any:
     host = binding.Target.from_triple(binding.get_process_triple()).create_target_machine(
         binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten(), opt=1, jit=True
     )
-    module, passes = (
-        binding.parse_assembly(str(source)),
-        binding.create_pass_builder(host, binding.PipelineTuningOptions(2)),
-    )
+    module = binding.parse_assembly(str(source))
+    passes = binding.create_pass_builder(host, binding.create_pipeline_tuning_options(speed_level=2))
     passes.getModulePassManager().run(module, passes)
     engine = binding.create_mcjit_compiler(module, host)
     engine.finalize_object()
@@ -91,10 +89,10 @@ class _Unit:
 class _Function:
     def __init__(self, unit: _Unit, function: ir.Function) -> None:
         function.attributes.add("nounwind")
-        self._unit, self._function, self._args = unit, function, [function.args[0]]
+        function.args[0].add_attribute("noalias")
+        self._unit, self._function = unit, function
         self._builder = builder = ir.IRBuilder(function.append_basic_block())
         self._frame = frame = Frame(builder, unit.constants, unit.is_local)
-        function.args[0].add_attribute("noalias")
         self._labels: dict[int, ir.Block] = {}
         tables = Table(unit.tables)
         self._context = SimpleNamespace(
@@ -195,7 +193,7 @@ class _Function:
         call, failure, onwards = (self._function.append_basic_block() for _ in range(3))
         builder.cbranch(is_fresh.value, onwards, call)
         self._go_on(call)
-        builder.cbranch(builder.call(self._unit.subroutine(start), self._args), failure, onwards)
+        builder.cbranch(builder.call(self._unit.subroutine(start), self._function.args[:1]), failure, onwards)
         self._go_on(failure)
         self._leave(True)
         self._go_on(onwards)
