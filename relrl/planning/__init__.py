@@ -1,1 +1,1 @@
-"""Explicit state graphs and Bellman backups, for the exact solver, the audit and the PAC-MDP agents."""
+"""Planning on listed states: `exact` for `solve`, `optimistic` for the PAC-MDP agents, and the audit, with both."""

@@ -1,15 +1,18 @@
 """A belief over every state that the knowledge or the task can reach, whose counts are the true probabilities."""
 
+from typing import Any
+
 import numpy as np
 
 from relrl.grounding import instructions as ops
 from relrl.planning.optimistic.backups import weigh
 from relrl.planning.optimistic.belief import NONE, Belief, Network, has_room
-from relrl.planning.optimistic.expansion import expand, observed_edge, state_number
+from relrl.planning.optimistic.expansion import add_edge, expand, state_number
 from relrl.planning.optimistic.guide import Bridge
 from relrl.planning.optimistic.search import place_action
 from relrl.simulation import stepping
-from relrl.simulation.jit import entry, kernel
+from relrl.simulation.draws import fail
+from relrl.simulation.jit import entry, inline, kernel
 from relrl.simulation.stepping import World
 
 _STATES, _CHOICES = range(2)
@@ -54,15 +57,28 @@ def _measure(world: World, bridge: Bridge, belief: Belief, number: int) -> bool:
     if choice.barred:
         return True
     stepping.first_outcome(world, ops.FIRST_ACTION + action)
-    while has_room(belief):
-        reward, probability = machine.values[ops.REWARD], machine.values[ops.PROBABILITY]
+    for _ in range(belief.walk[0].most // belief.walk[0].weight + 1):
+        if not has_room(belief):
+            return False
         target = state_number(belief, machine.words, ops.STATE + world.width, machine.words[ops.ENDING] != 0)
-        network.edges[observed_edge(network, agenda, number, target, reward)].count += probability
-        choice.reward_sum += probability * reward
+        network.edges[_edge_to(network, agenda, number, target)].count += machine.values[ops.PROBABILITY]
+        choice.reward_sum += machine.values[ops.PROBABILITY] * machine.values[ops.REWARD]
         agenda.work -= 1
         if not stepping.next_outcome(world, ops.FIRST_ACTION + action):
             return True
+    fail(machine.words, machine.values, ops.TOO_MANY_OUTCOMES, 0.0)
     return False
+
+
+@inline
+def _edge_to(network: Network, agenda: Any, choice: int, target: int) -> int:
+    """The choice's state was expanded last, so its edges lead the target's list."""
+    number, source = network.states[target].into, network.choices[choice].state
+    while number and network.edges[number].source == source:
+        if network.edges[number].choice == choice:
+            return number
+        number = network.edges[number].next_into
+    return add_edge(network, agenda, choice, target, 0.0)
 
 
 @entry

@@ -15,13 +15,15 @@ _FIELDS = "under_way", "place", "action", "listed", "before_action", "before_sta
 WALK = np.dtype([(name, "i8") for name in _FIELDS])
 """`listed` counts the outcomes so far, each as `weight`. It is noted `before` the action and the state in hand."""
 FINISHED, NEW_ACTION, SAME_ACTION = range(3)
-_ORDINARY_STEP = 100
+_ORDINARY_STEP = 32
+_WEIGHT_ALLOWED = 4
 
 
 def new_walk(engine: Engine) -> np.ndarray:
-    """An outcome that takes hundreds of instructions counts as several, so that the limits bound time."""
-    walk = np.zeros(1, WALK)
-    walk["weight"], walk["most"] = max(1, size(engine.program).step // _ORDINARY_STEP), limits.OUTCOMES.value
+    """An outcome that takes many instructions counts as several, so that the limits bound time."""
+    walk, weight = np.zeros(1, WALK), max(1, size(engine.program).step // _ORDINARY_STEP)
+    # One action gets some allowance, since twenty coins alone take more than an ordinary step.
+    walk["weight"], walk["most"] = weight, limits.OUTCOMES.value * min(weight, _WEIGHT_ALLOWED)
     return walk
 
 

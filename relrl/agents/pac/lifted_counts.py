@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from relrl.planning.optimistic.belief import NONE, Belief, Network
-from relrl.planning.optimistic.revision import enqueue
+from relrl.planning.optimistic.revision import enqueue, postpone
 from relrl.planning.optimistic.trees import label_number, maximise
 from relrl.simulation.jit import entry, inline, kernel
 
@@ -76,7 +76,7 @@ def _count(belief: Belief, choice: Any, edge: int, label: int) -> bool:
             mean, radius = branch.hits / branch.trials, belief.rules[0].surprise / branch.trials
             branch.low = min(max(confidence_bound(mean, radius, 0.0), prior.low), prior.high)
             branch.high = max(min(confidence_bound(mean, radius, 1.0), prior.high), prior.low)
-            _alert_users(belief, label)
+            _alert_users(belief, label, False)
     return informed
 
 
@@ -109,7 +109,7 @@ def _judge_atom(belief: Belief, choice: Any, edge: int, label: int) -> bool:
             if branch.doubt < belief.rules[0].hidden_surprise:
                 continue
             _assume(network, label, 1 - truth)
-        _alert_users(belief, label)
+        _alert_users(belief, label, True)
         return True
     _assume(network, label, NONE)
     return informed
@@ -140,15 +140,20 @@ def _reopen_atoms(belief: Belief, choice: Any) -> None:
         if label != NONE and belief.labels[label].hidden:
             _assume(network, label, NONE)
             network.branches[label, 0].doubt = network.branches[label, 1].doubt = 0.0
-            _alert_users(belief, label)
+            _alert_users(belief, label, True)
 
 
 @kernel
-def _alert_users(belief: Belief, label: int) -> None:
+def _alert_users(belief: Belief, label: int, urgent: bool) -> None:
+    """A new interval is not `urgent`: the old one held with the same confidence, so its values are optimistic."""
     number = belief.labels[label].first_use
     while number:
-        enqueue(belief.network.states, belief.agenda[0], belief.network.nodes[number].source)
-        number = belief.network.nodes[number].next_use
+        node = belief.network.nodes[number]
+        if urgent:
+            enqueue(belief.network.states, belief.agenda[0], node.source)
+        else:
+            postpone(belief.network.states, belief.agenda[0], node.source)
+        number = node.next_use
 
 
 @entry
@@ -160,4 +165,4 @@ def import_label(belief: Belief, draw: np.ndarray, branches: np.ndarray) -> None
         belief.network.branches[label, branch] = branches[branch]
     if changed:
         belief.agenda[0].has_news = True
-        _alert_users(belief, label)
+        _alert_users(belief, label, True)

@@ -28,7 +28,7 @@ def back_up(network: Network, rules: Any, number: int) -> tuple[float, bool]:
                 idle, loops = idle or free, loops or loop
                 if state.best == NONE or choice.value > value:
                     value, state.best = choice.value, place
-        if abs(value - assumed) <= rules.tolerance or not (loops or value < assumed):
+        if abs(value - assumed) <= rules.tolerance + rules.relative * abs(value) or not (loops or value < assumed):
             break
     return value, idle or state.best == NONE or not rules.may_idle
 

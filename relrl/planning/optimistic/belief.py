@@ -41,16 +41,24 @@ LABEL = _record("", "point branches first_use stamp", "hidden")
 """A choice point under one condition, or one hidden atom."""
 BRANCH = _record("low high doubt", "trials hits due", whole="i8")
 RULES = _record(
-    "discount floor ceiling toll least_cost tolerance relative slack lure band "
-    "rho pseudo_count beta surprise hidden_surprise own_discount most_per_step most_at_goal",
+    "discount floor ceiling toll least_cost tolerance relative slack lure band "  # See ValueRange.
+    "rho pseudo_count beta "  # The paper's settings
+    "surprise hidden_surprise "  # The evidence that an interval, and a verdict on a hidden atom, need
+    "own_discount most_per_step most_at_goal",  # The task's own, for the countdown
     "optimism bonus m m_b lookahead horizon most_entries",
     "all_outcomes update lifted may_idle has_potential",
     whole="i8",
 )
+"""What stays the same while an agent learns a task."""
 AGENDA = _record(
-    "level highest_postponed",
-    "choices edges nodes expanded rated first_queued last_queued postponed focus fallen patience tips expanding depth "
-    "eager next_eager effort epoch era stamp work next_listed swept",
+    "level highest_postponed",  # The lower end of the band in hand, and a bound on the values below it
+    "choices edges nodes expanded rated "  # How many there are. The rated states have their potential.
+    "first_queued last_queued postponed focus fallen patience "  # Revision
+    "epoch "  # The changes of value so far
+    "tips eager next_eager next_listed effort era "  # Search
+    "expanding depth "  # Expansion: the state in hand, and the open draws of its tree
+    "stamp swept "  # Lifted counts, and the countdown
+    "work",  # What is left of the slice
     "has_news",
     whole="i8",
 )

@@ -83,7 +83,7 @@ def _alert_predecessors(network: Network, rules: Any, agenda: Any, number: int, 
         if edge.source == number or (only_fell and not (edge.weight and source.best == edge.choice)):
             continue
         if only_fell and source.value < level:
-            _postpone(states, agenda, edge.source)
+            postpone(states, agenda, edge.source)
         else:
             enqueue(states, agenda, edge.source)
 
@@ -97,7 +97,7 @@ def _lowest_needed(states: np.ndarray, rules: Any, agenda: Any) -> float:
 
 
 @inline
-def _postpone(states: np.ndarray, agenda: Any, number: int) -> None:
+def postpone(states: np.ndarray, agenda: Any, number: int) -> None:
     state = states[index(number)]
     agenda.highest_postponed = max(agenda.highest_postponed, state.value)
     if not state.postponed:
@@ -116,7 +116,7 @@ def _take_up_band(states: np.ndarray, rules: Any, agenda: Any) -> bool:
         state = states[index(number)]
         following, state.postponed = state.next_postponed, False
         if state.value < agenda.level:
-            _postpone(states, agenda, number)
+            postpone(states, agenda, number)
         else:
             enqueue(states, agenda, number)
         number = following

@@ -45,7 +45,6 @@ def _check_links(saved: Saved, size: int, count: int) -> None:
     _require(states["expanded"][choices["state"]].all(), "expanded")
     for name in {"queue"} | (saved.keys() & {"postponed"}):
         _check_array(saved, name, "i", (len(np.unique(saved[name])),), 0, size - 1)
-        _require(states["expanded"][saved[name]].all(), name)
 
 
 def _check_counts(choices: Saved, edges: Saved, count: int) -> None:
