@@ -20,6 +20,8 @@ lint: .venv/installed-lint
 stress: .venv/installed-test
 	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m tests.stress.agents
 	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m tests.stress.fuzz
+	$(BIN)/python -m tests.stress.extremes
+	$(BIN)/python -m tests.stress.kills
 
 benchmark: .venv/installed-benchmark
 	$(BIN)/python benchmarks/everything.py

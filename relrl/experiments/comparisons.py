@@ -81,6 +81,8 @@ def experiment(
     trials = Trials(_read(names, found[names]) for names in order)
     for note in dict.fromkeys(f"'{names[0]}' {note}" for names in order for note in found[names]["notes"]):
         warnings.warn(note, stacklevel=2)
+    for other in sorted({trial.facts["relrl"] for trial in trials} - {versions()["relrl"]}):
+        warnings.warn(f"some runs were made by relrl {other}. To make them again, use overwrite.", stacklevel=2)
     if output is not None:
         trials.write(runner.results_folder())
     return trials

@@ -15,11 +15,12 @@ from relrl.experiments.fingerprints import fingerprints
 from relrl.experiments.progress import progress_bar
 from relrl.experiments.workers import on_cluster, on_cores
 from relrl.outputs import writable_folder
-from relrl.versions import versions
 
 Outcome = TypeVar("Outcome")
 
 JOURNAL_SUFFIX = ".run"
+JOURNAL_FORMAT = "0.1.0"
+"""The release that defined the keys of runs. Later ones keep them, so that an upgrade loses no run."""
 
 
 def repeat(
@@ -62,7 +63,7 @@ def repeat(
 
 def case_keys(run: Callable[..., object], cases: Sequence[tuple[Any, ...]]) -> list[str]:
     """Folders keep runs under these, so renaming `run` or a class in the cases makes earlier runs count as missing."""
-    return fingerprints((versions()["relrl"], run.__module__, run.__qualname__, case) for case in cases)
+    return fingerprints((JOURNAL_FORMAT, run.__module__, run.__qualname__, case) for case in cases)
 
 
 def _numbered(number: int, run: Callable[..., Outcome], case: tuple[Any, ...], share: int) -> tuple[int, Outcome]:

@@ -12,9 +12,8 @@ from typing import Any
 
 from relrl import arguments
 from relrl.errors import ArgumentError, InputError
-from relrl.experiments.repeats import JOURNAL_SUFFIX, Outcome, repeat
+from relrl.experiments.repeats import JOURNAL_FORMAT, JOURNAL_SUFFIX, Outcome, repeat
 from relrl.outputs import OVERWRITE_ADVICE, PathLike, require_writable, writable_folder, write_text
-from relrl.versions import versions
 
 
 class Runner:
@@ -35,7 +34,7 @@ class Runner:
         progress: bool | None = None,
     ) -> None:
         self._jobs = None if jobs is None else arguments.whole("jobs", jobs, 1)
-        self._marks = {f"{versions()['relrl']} {mark}" for mark in marks}
+        self._marks = {f"{JOURNAL_FORMAT} {mark}" for mark in marks}
         self._cluster, self._progress = cluster, progress
         self._folder = writable_folder(directory)
         self._journal = writable_folder(self._folder / "runs")

@@ -8,7 +8,7 @@ import pytest
 
 import relrl
 from relrl import cores
-from relrl.experiments import comparisons, repeats, runner
+from relrl.experiments import comparisons, repeats
 from relrl.experiments.fingerprints import fingerprint
 from tests.inputs import COURIER
 from tests.learners import Tabular
@@ -105,11 +105,10 @@ def test_a_folder_of_the_first_release_needs_no_run_again(tmp_path, monkeypatch)
     shutil.copytree(Path(__file__).parent / "folder-1", tmp_path, dirs_exist_ok=True)
     before = tables(tmp_path)
     monkeypatch.setattr(comparisons, "train", None)
-    monkeypatch.setattr(repeats, "versions", lambda: {"relrl": "0.1.0"})
-    monkeypatch.setattr(runner, "versions", lambda: {"relrl": "0.1.0"})
     agents = ["first-order", "ground", "mixed", "rmax", "mbie", "beb", "go", "lifted-rmax", "policy"]
     tasks = [Path(__file__).parents[1] / "agents" / "format-1" / "ferry.pddl", "tireworld-3"]
-    study(agents=agents, tasks=tasks, seeds=1, episodes=3, output=tmp_path)
+    with pytest.warns(UserWarning, match="made by relrl 0.1.0"):
+        study(agents=agents, tasks=tasks, seeds=1, episodes=3, output=tmp_path)
     assert tables(tmp_path)["tests.csv"] == before["tests.csv"]
 
 
