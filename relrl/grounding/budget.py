@@ -20,12 +20,12 @@ class Budget:
         """What is being ground, for errors: a role, its subject and their position."""
 
     @property
-    def _spent(self) -> int:
+    def spent(self) -> int:
         return self._visits + _VISITS_PER_TERM * len(self._terms)
 
     def charge(self, visits: int) -> None:
         self._visits += visits
-        if self._spent > self._limit:
+        if self.spent > self._limit:
             raise self._error(*self.place)
 
     def paced(self, items: Sequence[Item], name: str, position: Position | None) -> Iterator[Item]:

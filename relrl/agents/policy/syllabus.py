@@ -16,8 +16,8 @@ from relrl.reasoning.variation import variations
 from relrl.simulation.task import Task
 
 _VARIATIONS = 32
-_VARIED_SIZE, _VARIED_TERMS, _VARIED_SIGNALS = 6_000, 100_000, 30_000
-"""About the most atoms and actions, ground terms and signals that one task's variations have in all."""
+_VARIED_SIZE, _VARIED_SIGNALS, _VARIED_WORK = 6_000, 30_000, 600_000
+"""About the most atoms and actions, signals, and steps of grounding that one task's variations have in all."""
 
 
 class Problem(NamedTuple):
@@ -32,13 +32,13 @@ def syllabus(tasks: Sequence[Task], networks: Sequence[Network]) -> list[Problem
     problems, random = list(map(Problem, networks, range(len(tasks)))), np.random.default_rng(0)
     for original, (task, network) in enumerate(zip(tasks, networks, strict=True)):
         size = len(task.ground.layout.state.atoms) + len(network.repertoire.parts)
-        signals, terms = len(network.signals.table), 0
+        signals, work = len(network.signals.table), 0
         count = min(_VARIATIONS // len(tasks), _VARIED_SIZE // (size + 1), _VARIED_SIGNALS // (signals + 1))
         for model in itertools.islice(variations(task.model, [other.model for other in tasks], random), count):
             with suppress(Error):  # The domain's own constraints may rule it out.
                 if len(np.unique(surveyed_states(variation := Task(model)), axis=0)) > 1:
                     problems.append(Problem(Network(variation, network.lexicon), original))
-                terms += len(variation.ground.terms)
-            if terms > _VARIED_TERMS:
+                work += variation.ground.instantiator.budget.spent
+            if work > _VARIED_WORK:
                 break
     return problems
