@@ -10,7 +10,7 @@ import bisect
 import itertools
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -23,8 +23,10 @@ _LONGEST_BUILD = 2_000_000
 """Assigning a constraint's fluents one by one takes time that is quadratic in their number. This bounds the sum."""
 _MOST_PATHS = 10**300
 
-_Residue = tuple[tuple[int, Term], ...]
-"""What is left of the constraints that are partly assigned, each with its number."""
+_Part = tuple[int, Term]
+"""A conjunct of a constraint that is partly assigned, with the constraint's number."""
+_Residue = frozenset[int]
+"""The parts that are left to meet, by their numbers."""
 _Node = tuple[int, int, _Residue]
 """The next fluent to assign, how many counted ones are off their defaults, and the residue."""
 
@@ -105,6 +107,10 @@ class _TooWideError(Exception):
         self.constraint = constraint
 
 
+class _TooManyPathsError(Exception):
+    pass
+
+
 def joint_actions(
     terms: Terms, fluents: Sequence[ActionFluent], constraints: Sequence[Term], most: int
 ) -> JointActions:
@@ -123,8 +129,9 @@ def joint_actions(
         enforced = [constraint for constraint in constraints if constraint not in skipped]
         try:
             nodes = _Builder(terms, _related_order(listed, enforced), enforced, most).nodes()
-            joint = JointActions(nodes, unenforced, drawn)
-            return joint if joint.path_counts()[1] < _MOST_PATHS else scattered
+            return JointActions(nodes, unenforced, drawn)
+        except _TooManyPathsError:
+            return scattered
         except _TooWideError as error:
             unenforced.append(enforced[error.constraint])
 
@@ -149,24 +156,30 @@ class _Builder:
         self._defaults = {fluent.leaf: terms.constant(fluent.default) for fluent in fluents if fluent.counted}
         self._at_rest: dict[Term, Term] = {}
         level = {fluent.leaf: n for n, fluent in enumerate(fluents)}
-        self._starting: dict[int, list[tuple[int, Term]]] = defaultdict(list)
+        self._starting: dict[int, list[_Part]] = defaultdict(list)
         for number, constraint in enumerate(constraints):
             self._starting[min((level[leaf] for leaf in constraint.actions), default=0)].append((number, constraint))
         self._restless = [
             n for n in sorted(self._starting) if any(self._rest(x) is not terms.true for _, x in self._starting[n])
         ]
         self._uncounted = [n for n, fluent in enumerate(fluents) if not fluent.counted] + [len(fluents)]
-        self._levels: list[dict[tuple[int, _Residue], None]] = [{} for _ in range(len(fluents) + 1)]
+        self._levels: list[dict[tuple[int, _Residue], int]] = [{} for _ in range(len(fluents) + 1)]
+        """The nodes of each level, with the number of paths that lead there."""
+        self._parts: list[_Part] = []
+        self._numbers: dict[_Part, int] = {}
+        self._readers: dict[Term, set[int]] = defaultdict(set)
+        self._restless_parts: set[int] = set()
+        """The parts that read each fluent's leaf, and those that read any counted one."""
 
     def nodes(self) -> list[list[Edge]]:
         drafts: dict[_Node, list[tuple[_Node, Term, ActionFluent | None, float | None]]]
-        drafts = {(-1, 0, ()): [(*self._descend(-1, 0, ()), None, None)]}
+        drafts = {(-1, 0, frozenset()): [(*self._descend(-1, 0, frozenset(), [], 1), None, None)]}
         for level, fluent in enumerate(self._fluents):
             self._check_width(level)
             memos: dict[float | None, dict[Term, Term]] = defaultdict(dict)
-            for used, residue in self._levels[level]:
+            for (used, residue), paths in self._levels[level].items():
                 drafts[level, used, residue] = [
-                    (*self._assign(level, used, residue, value, memos[value]), fluent, value)
+                    (*self._assign((level, used, residue), paths, value, memos[value]), fluent, value)
                     for value in (None, *([math.nan] if fluent.values is None else fluent.values))
                 ]
         numbers = {key: number for number, key in enumerate(drafts, 1)}
@@ -176,37 +189,54 @@ class _Builder:
             nodes.append([Edge(numbers.get(key, 0), guard, fluent, value) for key, guard, fluent, value in possible])
         return nodes
 
-    def _assign(
-        self, level: int, used: int, residue: _Residue, value: float | None, memo: dict[Term, Term]
-    ) -> tuple[_Node, Term]:
-        fluent = self._fluents[level]
+    def _assign(self, node: _Node, paths: int, value: float | None, memo: dict[Term, Term]) -> tuple[_Node, Term]:
+        level, used, residue = node
+        fluent, leaf = self._fluents[level], self._fluents[level].leaf
         constant = self._terms.constant(fluent.default if value is None or fluent.values is None else value)
 
         def known(term: Term) -> Term | None:
-            return constant if term is fluent.leaf else None if fluent.leaf in term.actions else term
+            return constant if term is leaf else None if leaf in term.actions else term
 
-        assigned = tuple((number, self._terms.substitute(term, known, memo)) for number, term in residue)
-        return self._descend(level, used + (self._limited and fluent.counted and value is not None), assigned)
+        touched = residue & self._readers[leaf]
+        assigned = [(number, self._terms.substitute(term, known, memo)) for number, term in self._listed(touched)]
+        used += self._limited and fluent.counted and value is not None
+        return self._descend(level, used, residue - touched, assigned, paths)
 
-    def _descend(self, level: int, used: int, residue: _Residue) -> tuple[_Node, Term]:
+    def _descend(
+        self, level: int, used: int, residue: _Residue, assigned: list[_Part], paths: int
+    ) -> tuple[_Node, Term]:
         """The node that follows a level, and the guard on the way there."""
         if self._limited and used == self._most:
             below = self._uncounted[bisect.bisect_right(self._uncounted, level)]
-            passed = self._restless[
-                bisect.bisect_right(self._restless, level) : bisect.bisect_right(self._restless, below)
-            ]
-            pending = [
-                (n, self._rest(x)) for n, x in (*residue, *(pair for at in passed for pair in self._starting[at]))
-            ]
+            first, stop = (bisect.bisect_right(self._restless, x) for x in (level, below))
+            started = [part for passed in self._restless[first:stop] for part in self._starting[passed]]
+            restless = residue & self._restless_parts
+            pending = [(number, self._rest(term)) for number, term in assigned + self._listed(restless) + started]
+            residue -= restless
         else:
             below = level + 1
-            pending = [*residue, *self._starting.get(below, ())]
+            pending = assigned + self._starting.get(below, [])
         parts = [(number, part) for number, term in pending for part in term.conjuncts()]
-        guard = self._terms.all(part for _, part in parts if not part.actions)
-        left = tuple(sorted(((number, part) for number, part in parts if part.actions), key=lambda pair: pair[0]))
+        guard = self._terms.all(term for _, term in parts if not term.actions)
+        residue |= {self._number(part) for part in parts if part[1].actions}
         if guard is not self._terms.false:
-            self._levels[below][used, left] = None
-        return (below, used, left), guard
+            self._levels[below][used, residue] = paths = self._levels[below].get((used, residue), 0) + paths
+            if paths >= _MOST_PATHS:
+                raise _TooManyPathsError
+        return (below, used, residue), guard
+
+    def _number(self, part: _Part) -> int:
+        if part not in self._numbers:
+            self._numbers[part] = number = len(self._parts)
+            self._parts.append(part)
+            for leaf in part[1].actions:
+                self._readers[leaf].add(number)
+            if not part[1].actions.isdisjoint(self._defaults):
+                self._restless_parts.add(number)
+        return self._numbers[part]
+
+    def _listed(self, numbers: Iterable[int]) -> list[_Part]:
+        return [self._parts[number] for number in sorted(numbers)]
 
     def _rest(self, term: Term) -> Term:
         """The term with every counted fluent at its default."""
@@ -214,8 +244,7 @@ class _Builder:
 
     def _check_width(self, level: int) -> None:
         """Gives up the constraint with the most forms at a level that is too wide; the shortest, among equals."""
-        forms = Counter(
-            number for number, _ in dict.fromkeys(pair for _, residue in self._levels[level] for pair in residue)
-        )
-        if forms and len({residue for _, residue in self._levels[level]}) > _WIDEST_LEVEL:
+        residues = {residue for _, residue in self._levels[level]}
+        if len(residues) > _WIDEST_LEVEL:
+            forms = Counter(number for number, _ in self._listed(frozenset().union(*residues)))
             raise _TooWideError(max(forms, key=lambda number: (forms[number], -len(self._constraints[number].actions))))
