@@ -31,23 +31,22 @@ class Repertoire:
         ground, cpfs = task.ground, task.ground.cpfs
         # A diagram's best path may break a constraint that it does not enforce, so such a task's actions are listed.
         self.engine = task.engine(useful_only=ground.has_short_list or bool(cpfs and cpfs.joint.unenforced))
-        listed = self.engine.actions
-        if listed is None:
+        if self.engine.actions is None:
             assert cpfs
             edges = (edge for node in cpfs.joint.nodes for edge in node)
             found = [cpfs.action({x.fluent: x.value}) if x.fluent and x.value is not None else NOOP for x in edges]
             self.width = max(1, cpfs.joint.most_settings())
         else:
-            found = [Action((setting,)) for action in listed for setting in action.settings]
-            self.width = max([1, *(len(action.settings) for action in listed)])
+            found = [Action((setting,)) for action in self.engine.actions for setting in action.settings]
+            self.width = max([1, *(len(action.settings) for action in self.engine.actions)])
         self.parts = list(dict.fromkeys([NOOP] * bool(cpfs) + found))
+        self._numbers = {part: number for number, part in enumerate(self.parts)}
         if skip_idle and not cpfs:
             self.engine = _busy_engine(ground) or self.engine
-            listed = self.engine.actions
-        self._numbers = {part: number for number, part in enumerate(self.parts)}
-        self._rows = np.array([self.row(x) for x in ([NOOP] if listed is None else listed)], np.int32)
-        self._edge_parts = np.array([self._numbers[part] for part in found if listed is None], np.int32)
-        self._settings = np.array([_setting(task, part) for part in self.parts if listed is None], SETTING)
+        is_diagram, listed = self.engine.actions is None, self.engine.actions or ()
+        self._rows = np.array(list(map(self.row, [NOOP] if is_diagram else listed)), np.int32).reshape(-1, self.width)
+        self._edge_parts = np.array([self._numbers[part] for part in found] if is_diagram else [], np.int32)
+        self._settings = np.array([_setting(task, part) for part in self.parts] if is_diagram else [], SETTING)
 
     def row(self, action: Action) -> list[int]:
         """A part that learners never consider does no better than the no-op, and counts as one."""
@@ -59,13 +58,13 @@ class Repertoire:
         self.engine.visit(task.words(state))
         if self.engine.actions is not None:
             offered = self.engine.offered(self.engine.world)
-            return [self.engine.actions[number] for number in offered], self._rows.reshape(-1, self.width)[offered]
+            return [self.engine.actions[number] for number in offered], self._rows[offered]
         actions = task.applicable(state)
         limits.LISTED_ACTIONS.check(getattr(actions, "size", 0), "Rating every action of this state")
         return actions, np.array([self.row(action) for action in actions], np.int32).reshape(-1, self.width)
 
     def new_menu(self) -> Menu:
-        rows, nodes = self._rows.reshape(-1, self.width).copy(), self.engine.program.diagram.nodes
+        rows, nodes = self._rows.copy(), self.engine.program.diagram.nodes
         return Menu(rows, self._edge_parts, self._settings, np.zeros(len(self._settings)), np.zeros(nodes))
 
 
