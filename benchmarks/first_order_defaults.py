@@ -13,10 +13,10 @@ import numpy as np
 import relrl
 from relrl.experiments.first_order import DOMAINS
 
-SEEDS = range(30)
-GRID = itertools.product(("specific", "optimistic", "any"), (0.03, 0.1, 0.3))
+SEEDS = range(20)
+GRID = itertools.product(("specific", "optimistic", "any"), (0.1, 0.3))
 SETTINGS = [{"substitution": substitution, "alpha": alpha} for substitution, alpha in GRID]
-SETTINGS += [{"lam": 0}, {"lam": 0.95}, {"xi": 3}]
+SETTINGS += [{"lam": 0}, {"lam": 0.95}, {"xi": 3}, {"gamma": 0.95}, {"baseline": False}]
 
 
 def returns_of(problems, policy_for):
