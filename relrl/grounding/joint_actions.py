@@ -10,9 +10,10 @@ import bisect
 import itertools
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import NamedTuple
 
 from relrl.grounding.action_fluents import ActionFluent
@@ -25,8 +26,8 @@ _MOST_PATHS = 10**300
 
 _Part = tuple[int, Term]
 """A conjunct of a constraint that is partly assigned, with the constraint's number."""
-_Residue = frozenset[int]
-"""The parts that are left to meet, by their numbers."""
+_Residue = int
+"""The parts that are left to meet, as a bit for each."""
 _Node = tuple[int, int, _Residue]
 """The next fluent to assign, how many counted ones are off their defaults, and the residue."""
 
@@ -166,14 +167,14 @@ class _Builder:
         self._levels: list[dict[tuple[int, _Residue], int]] = [{} for _ in range(len(fluents) + 1)]
         """The nodes of each level, with the number of paths that lead there."""
         self._parts: list[_Part] = []
-        self._numbers: dict[_Part, int] = {}
-        self._readers: dict[Term, set[int]] = defaultdict(set)
-        self._restless_parts: set[int] = set()
+        self._places: dict[_Part, int] = {}
+        self._readers: dict[Term, _Residue] = defaultdict(int)
+        self._restless_parts: _Residue = 0
         """The parts that read each fluent's leaf, and those that read any counted one."""
 
     def nodes(self) -> list[list[Edge]]:
         drafts: dict[_Node, list[tuple[_Node, Term, ActionFluent | None, float | None]]]
-        drafts = {(-1, 0, frozenset()): [(*self._descend(-1, 0, frozenset(), [], 1), None, None)]}
+        drafts = {(-1, 0, 0): [(*self._descend(-1, 0, 0, [], 1), None, None)]}
         for level, fluent in enumerate(self._fluents):
             self._check_width(level)
             memos: dict[float | None, dict[Term, Term]] = defaultdict(dict)
@@ -200,7 +201,7 @@ class _Builder:
         touched = residue & self._readers[leaf]
         assigned = [(number, self._terms.substitute(term, known, memo)) for number, term in self._listed(touched)]
         used += self._limited and fluent.counted and value is not None
-        return self._descend(level, used, residue - touched, assigned, paths)
+        return self._descend(level, used, residue ^ touched, assigned, paths)
 
     def _descend(
         self, level: int, used: int, residue: _Residue, assigned: list[_Part], paths: int
@@ -212,31 +213,36 @@ class _Builder:
             started = [part for passed in self._restless[first:stop] for part in self._starting[passed]]
             restless = residue & self._restless_parts
             pending = [(number, self._rest(term)) for number, term in assigned + self._listed(restless) + started]
-            residue -= restless
+            residue ^= restless
         else:
             below = level + 1
             pending = assigned + self._starting.get(below, [])
         parts = [(number, part) for number, term in pending for part in term.conjuncts()]
         guard = self._terms.all(term for _, term in parts if not term.actions)
-        residue |= {self._number(part) for part in parts if part[1].actions}
+        residue = reduce(or_, (self._bit(part) for part in parts if part[1].actions), residue)
         if guard is not self._terms.false:
             self._levels[below][used, residue] = paths = self._levels[below].get((used, residue), 0) + paths
             if paths >= _MOST_PATHS:
                 raise _TooManyPathsError
         return (below, used, residue), guard
 
-    def _number(self, part: _Part) -> int:
-        if part not in self._numbers:
-            self._numbers[part] = number = len(self._parts)
+    def _bit(self, part: _Part) -> _Residue:
+        bit = 1 << self._places.setdefault(part, len(self._parts))
+        if len(self._places) > len(self._parts):
             self._parts.append(part)
             for leaf in part[1].actions:
-                self._readers[leaf].add(number)
-            if not part[1].actions.isdisjoint(self._defaults):
-                self._restless_parts.add(number)
-        return self._numbers[part]
+                self._readers[leaf] |= bit
+            if any(leaf in self._defaults for leaf in part[1].actions):
+                self._restless_parts |= bit
+        return bit
 
-    def _listed(self, numbers: Iterable[int]) -> list[_Part]:
-        return [self._parts[number] for number in sorted(numbers)]
+    def _listed(self, residue: _Residue) -> list[_Part]:
+        parts = []
+        while residue:
+            lowest = residue & -residue
+            parts.append(self._parts[lowest.bit_length() - 1])
+            residue ^= lowest
+        return parts
 
     def _rest(self, term: Term) -> Term:
         """The term with every counted fluent at its default."""
@@ -246,5 +252,5 @@ class _Builder:
         """Gives up the constraint with the most forms at a level that is too wide; the shortest, among equals."""
         residues = {residue for _, residue in self._levels[level]}
         if len(residues) > _WIDEST_LEVEL:
-            forms = Counter(number for number, _ in self._listed(frozenset().union(*residues)))
+            forms = Counter(number for number, _ in self._listed(reduce(or_, residues)))
             raise _TooWideError(max(forms, key=lambda number: (forms[number], -len(self._constraints[number].actions))))
