@@ -5,6 +5,7 @@ python benchmarks/calls.py FEATURE DOMAIN PROBLEM
 
 import json
 import resource
+import statistics
 import sys
 import tempfile
 import time
@@ -12,6 +13,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 import inputs
+import pac_mdp
 import peers
 import simulation
 from workloads import AGENTS, EPISODES, KEPT_AGENTS, QUERIES, SECONDS
@@ -141,7 +143,18 @@ FEATURES = {
 }
 
 
-def main(feature, *files):
+def megabytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def beside_msdm(seed):
+    """msdm needs the same actions in every state, as a maze has."""
+    task = relrl.loads(*relrl.bundled.maze(seed=int(seed)))
+    seconds = statistics.median(pac_mdp.rmax_step(task, seed=run) for run in range(7))
+    return {"seconds": seconds, "megabytes": megabytes(), "peer": pac_mdp.msdm_rmax_step(task)}
+
+
+def measured(feature, *files):
     ours, peer = FEATURES[feature]
     with tempfile.TemporaryDirectory() as folder:  # Importing, and loading the kernels, is the commands' cost to show.
         ours(tiny := Case(inputs.written(Path(files[0]).name, 2, folder)))
@@ -152,9 +165,8 @@ def main(feature, *files):
         figures = {"seconds": ours(case)}
     except relrl.LimitError:
         figures, peer = {"seconds": time.process_time() - started, "refused": True}, None
-    figures["megabytes"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(json.dumps(figures | {"peer": peer and peer(case)}))
+    return figures | {"megabytes": megabytes(), "peer": peer and peer(case)}
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    print(json.dumps(beside_msdm(sys.argv[2]) if sys.argv[1] == "msdm" else measured(*sys.argv[1:])))

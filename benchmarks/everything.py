@@ -97,6 +97,9 @@ def main():
         for name, measure in ROWS.items():
             if re.search(options.only, name):
                 print(f"| {name} | {' | '.join(cell(**measure(files)) for files in cases.values())} |", flush=True)
+    if re.search(options.only, "msdm"):
+        figures = time_call("msdm", [str(options.seed)])
+        print(f"\nRmax's first steps in a new 25 × 25 maze, beside msdm's: {cell(**figures)}")
 
 
 if __name__ == "__main__":
