@@ -13,7 +13,6 @@ from functools import cached_property, partial
 from pathlib import Path
 
 import inputs
-import pac_mdp
 import peers
 import simulation
 from workloads import AGENTS, EPISODES, KEPT_AGENTS, QUERIES, SECONDS
@@ -149,6 +148,8 @@ def megabytes():
 
 def beside_msdm(seed):
     """msdm needs the same actions in every state, as a maze has."""
+    import pac_mdp  # It loads numba, which would count towards every other feature's memory.
+
     task = relrl.loads(*relrl.bundled.maze(seed=int(seed)))
     seconds = statistics.median(pac_mdp.rmax_step(task, seed=run) for run in range(7))
     return {"seconds": seconds, "megabytes": megabytes(), "peer": pac_mdp.msdm_rmax_step(task)}

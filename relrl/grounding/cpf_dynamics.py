@@ -12,10 +12,10 @@ import numpy as np
 
 from relrl.grounding.action_fluents import ActionFluent, action_fluents
 from relrl.grounding.chances import single_draw
+from relrl.grounding.diagram_building import joint_actions
 from relrl.grounding.faults import Fault
 from relrl.grounding.instantiation import Instantiator
 from relrl.grounding.instructions import CAUTION, REWARD, SCRIPTED
-from relrl.grounding.joint_actions import joint_actions
 from relrl.grounding.loops import LoopInstantiator
 from relrl.grounding.terms import Term, Terms, below
 from relrl.model.atoms import Action, GroundAtom
