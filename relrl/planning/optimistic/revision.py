@@ -74,7 +74,8 @@ def _update(network: Network, rules: Any, agenda: Any, number: int) -> None:
 @inline
 def _alert_predecessors(network: Network, rules: Any, agenda: Any, number: int, only_fell: bool) -> None:
     """A fall matters only to a state whose best choice leads here. A rise never waits, or optimism would be lost."""
-    states, level = network.states, max(agenda.level, _lowest_needed(network.states, rules, agenda))
+    states, has_dropped = network.states, agenda.patience > PATIENCE
+    level = -np.inf if has_dropped else max(agenda.level, _lowest_needed(states, rules, agenda))
     agenda.epoch += 1
     into = states[index(number)].into
     while into:
@@ -110,7 +111,14 @@ def _take_up_band(states: np.ndarray, rules: Any, agenda: Any) -> bool:
     needed = _lowest_needed(states, rules, agenda)
     if agenda.postponed == NONE or agenda.highest_postponed < needed:
         return False
-    agenda.level = max(needed, _highest_postponed(states, agenda) - rules.band)
+    _take_up(states, agenda, max(needed, _highest_postponed(states, agenda) - rules.band))
+    return agenda.first_queued != NONE
+
+
+@kernel
+def _take_up(states: np.ndarray, agenda: Any, level: float) -> None:
+    """Queues the postponed states from this value up."""
+    agenda.level = level
     number, agenda.postponed, agenda.highest_postponed = agenda.postponed, NONE, -np.inf
     while number != NONE:
         state = states[index(number)]
@@ -120,7 +128,6 @@ def _take_up_band(states: np.ndarray, rules: Any, agenda: Any) -> bool:
         else:
             enqueue(states, agenda, number)
         number = following
-    return agenda.first_queued != NONE
 
 
 @inline
@@ -144,11 +151,16 @@ def _note_fall(network: Network, rules: Any, agenda: Any, number: int, weight: i
 
 @kernel
 def _drop(network: Network, rules: Any, agenda: Any) -> None:
-    """States on a cycle hold each other up, and sink by one step's cost a round. From the floor they rise at once."""
-    number = agenda.fallen
+    """States on a cycle hold each other up, and sink by one step's cost a round. From the floor they rise at once.
+
+    A postponed state would lift them again, so none waits from here to the end of the revision.
+    """
+    _take_up(network.states, agenda, -np.inf)
+    number, patience = agenda.fallen, agenda.patience
+    agenda.patience += _STEEP
     while number != NONE:
         state = network.states[index(number)]
-        if state.falls > agenda.patience // 4:
+        if state.falls > patience // 4:
             state.value, state.falls = rules.floor, 1
             enqueue(network.states, agenda, number)
         number = state.next_fallen
@@ -157,4 +169,3 @@ def _drop(network: Network, rules: Any, agenda: Any) -> None:
         if network.states[index(number)].value == rules.floor:
             _alert_predecessors(network, rules, agenda, number, True)
         number = network.states[index(number)].next_fallen
-    agenda.patience += _STEEP
