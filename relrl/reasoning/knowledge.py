@@ -29,16 +29,18 @@ from relrl.model.expressions import (
     apply,
 )
 from relrl.model.simplification import conjunction
-from relrl.model.traversal import Node, descendants, map_children
+from relrl.model.traversal import Node, children, descendants, map_children
 from relrl.simulation.task import Task
 
 METHODS = ("ao", "fsa")
 COIN = Draw("Bernoulli", (Constant(0.5),))
+_DEEPEST_DRAWS = 6
 
 
 def knowledge_model(model: Model, method: str, hidden: Iterable[str] = ()) -> Model:
     if method not in METHODS:
         raise InputError(f"unknown determinization {method!r}. Choose 'ao' or 'fsa'.")
+    check_nested_draws(model)
     names = hidden_predicates(model, hidden)
     model = either_way(model, names) if method == "ao" else _as_false(model, names)
     kept = branches_kept(model, method)
@@ -48,6 +50,19 @@ def knowledge_model(model: Model, method: str, hidden: Iterable[str] = ()) -> Mo
         return blurred(inner, kept[node], method) if is_choice(node) else inner
 
     return map_dynamics(model, blur)
+
+
+def check_nested_draws(model: Model) -> None:
+    """The knowledge repeats a draw's parameters, so it grows exponentially with the draws within them."""
+
+    def depth(node: Node) -> int:
+        return isinstance(node, Draw | Pick) + max(map(depth, children(node)), default=0)
+
+    if max(map(depth, _dynamics(model)), default=0) > _DEEPEST_DRAWS:
+        raise InputError(
+            f"the task cannot be determinized: its draws nest more than {_DEEPEST_DRAWS} deep. "
+            "Give the inner ones intermediate fluents of their own."
+        )
 
 
 def branches_kept(model: Model, method: str) -> dict[Node, list[int]]:

@@ -33,6 +33,7 @@ from relrl.model.traversal import Node, bound_by, children, descendants, free_va
 from relrl.reasoning.knowledge import (
     blurred,
     branches_kept,
+    check_nested_draws,
     dependents,
     either_way,
     mentions,
@@ -67,6 +68,7 @@ def labelled_model(
     Conditions are costly. Unless it `tells_apart` all of them, the model has only those that read an action. Without
     these, an action that only improves the odds would pass for the no-op.
     """
+    check_nested_draws(model)
     endings = [*model.terminations, *filter(None, [model.goal])]
     for ending in (x for x in endings if mentions(x.expression, dependents(model, hidden))):
         raise InputError("a predicate that decides when the episode ends cannot be hidden.", ending.position)

@@ -131,3 +131,10 @@ def test_a_binomial_gives_any_count_or_its_mode(method, counts):
     task = relrl.determinize(rddl(declare("state-fluent", "int", "0", "n"), "n' = Binomial(3, 0.4);"), method)
     outcomes = [task.successors(task.initial_state, action) for action in task.applicable(task.initial_state)]
     assert sorted(outcome.state["n"] for (outcome,) in outcomes) == counts
+
+
+def test_draws_nested_too_deep_are_refused():
+    task = rddl(flags("on"), f"on' = {'Bernoulli(0.5 * ' * 40}1{')' * 40};")
+    for job in (relrl.determinize, relrl.RmaxAgent(None).vmax):
+        with pytest.raises(relrl.InputError, match="nest more than 6 deep"):
+            job(task)

@@ -53,7 +53,7 @@ RULES = _record(
 AGENDA = _record(
     "level highest_postponed",  # The lower end of the band in hand, and a bound on the values below it
     "choices edges nodes expanded rated "  # How many there are. The rated states have their potential.
-    "first_queued last_queued postponed focus fallen patience "  # Revision
+    "first_queued last_queued postponed focus fallen patience backups restarts "  # Revision
     "epoch "  # The changes of value so far
     "tips eager next_eager next_listed effort era "  # Search
     "expanding depth "  # Expansion: the state in hand, and the open draws of its tree

@@ -19,6 +19,8 @@ _STEEP = 16
 """A fall by half a step's cost counts as this many. Smaller ones are usually convergence, unless a bonus cuts costs."""
 PATIENCE = 24 * _STEEP
 """How often a value may fall in one revision before the fall is taken to have no near end."""
+_LONG_REVISION = 256
+"""In backups for each state."""
 _DENSE_EDGES, _DENSE_FAN_OUT = 200_000, 128
 _BONUS_NOISE = 0.25
 """A change below this share of the best choice's bonus is not passed on: the next visits will change it by more."""
@@ -47,7 +49,10 @@ def revise(network: Network, rules: Any, agenda: Any) -> None:
         agenda.first_queued, state.queued, state.searched = state.next_queued, False, NONE
         agenda.work, agenda.effort = agenda.work - 1 - state.choices - fan_out // 4, agenda.effort + 1
         _update(network, rules, agenda, number)
-    agenda.level, agenda.patience = -np.inf, PATIENCE
+        agenda.backups += 1
+        if rules.bonus and rules.discount == 1 and agenda.backups > _LONG_REVISION * agenda.expanded << agenda.restarts:
+            _restart(network.states, agenda)
+    agenda.level, agenda.patience, agenda.backups, agenda.restarts = -np.inf, PATIENCE, 0, 0
     while agenda.fallen != NONE:
         state = network.states[agenda.fallen]
         agenda.fallen, state.falls = state.next_fallen, 0
@@ -163,9 +168,36 @@ def _drop(network: Network, rules: Any, agenda: Any) -> None:
         if state.falls > patience // 4:
             state.value, state.falls = rules.floor, 1
             enqueue(network.states, agenda, number)
+            if patience > PATIENCE + _STEEP:
+                _drop_dependents(network, rules, agenda, number)
         number = state.next_fallen
     number = agenda.fallen
     while number != NONE:
         if network.states[index(number)].value == rules.floor:
             _alert_predecessors(network, rules, agenda, number, True)
         number = network.states[index(number)].next_fallen
+
+
+@kernel
+def _drop_dependents(network: Network, rules: Any, agenda: Any, root: int) -> None:
+    """Where two drops have not sufficed, the states whose best choices lead here have been lifting it again."""
+    states, stack = network.states, root
+    states[root].next_searched = NONE
+    while stack != NONE:
+        into, stack = states[stack].into, states[stack].next_searched
+        while into:
+            edge = network.edges[into]
+            source, into = states[edge.source], edge.next_into
+            if edge.weight and source.best == edge.choice and source.value != rules.floor:
+                source.value, source.next_searched, stack = rules.floor, stack, edge.source
+                enqueue(states, agenda, edge.source)
+
+
+@kernel
+def _restart(states: np.ndarray, agenda: Any) -> None:
+    """A cycle that its bonuses pay for climbs from the floor by a little each round. From above it rests at once."""
+    agenda.restarts, agenda.epoch = agenda.restarts + 1, agenda.epoch + 1
+    for number in range(len(states)):
+        if states[number].choices:
+            states[number].value = states[number].potential
+            enqueue(states, agenda, number)

@@ -180,6 +180,17 @@ def test_postponed_states_stay_optimistic_and_are_revised_before_any_answer(seed
     assert after["states"]["value"] == pytest.approx(model_values(after), rel=0.01)
 
 
+def test_a_cycle_that_pays_does_not_climb_from_the_floor_a_round_at_a_time():
+    mdp = {("s0", "a"): (-1, {"s1": 1}), ("s1", "a"): (-1, {"s0": 0.75, "goal": 0.25}), ("s1", "b"): (-1, {"s0": 1})}
+    task, agent = as_task(mdp), relrl.MbieAgent(beta=0)
+    for state, action, later in [("s0", "s0-a", "s1"), ("s1", "s1-a", "s0")]:
+        agent.observe(task, at(task, state), action, -1, at(task, later))
+    assert q_values(agent, task)["a"] < -10_000
+    agent.observe(task, at(task, "s1"), "s1-b", 1.5, at(task, "s0"))
+    assert q_values(agent, task)["a"] == -1
+    assert agent.snapshot()["models"][0]["revisions"] < 10_000
+
+
 def test_knowledge_orders_the_regrets_on_the_maze(maze_25):
     returns = {name: relrl.train(AGENTS[name](), maze_25, 1_000).returns for name in ("fsa", "ao", "rmax", "lifted")}
     regret = {name: (-89.5086 - found).sum() for name, found in returns.items()}
