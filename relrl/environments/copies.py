@@ -15,13 +15,16 @@ from relrl.environments.spaces import Fields, observation_space, observed_atoms
 from relrl.errors import Error, InputError, suggestion
 from relrl.grounding import instructions as ops
 from relrl.model.atoms import NOOP, Action
+from relrl.outputs import PathLike
 from relrl.reasoning.loading import load
 from relrl.simulation.pinning import bound
 from relrl.simulation.task import Task, require_task
 
-TaskLike: TypeAlias = Task | str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+TaskLike: TypeAlias = Task | PathLike | Sequence[PathLike]
 
 _OPTIONS = ("state", "reset_mask")
+_BOOKKEEPING_WORDS = 8
+"""At most what a copy takes for its order, its choice, its steps and its results."""
 
 
 def checked_render_mode(mode: str | None) -> str | None:
@@ -54,8 +57,9 @@ class Copies:
         fields, binary = Fields(layout), isinstance(self.observation_space, spaces.MultiBinary)
         observed = fields.table(layout.observation if layout.observation.atoms else layout.state, self.observed)
         controlled = fields.table(layout.action, layout.action.atoms if self.engine.actions is None else [])
-        row_bytes = 8 * (8 + layout.width + len(controlled) + len(self.observed) / (8 if binary else 1))
-        limits.VECTOR_MEGABYTES.check(count * (row_bytes + program.action_count) / 1e6, "The environment")
+        words = _BOOKKEEPING_WORDS + layout.width + len(controlled)
+        row_bytes = 8 * words + len(self.observed) * (1 if binary else 8) + program.action_count
+        limits.VECTOR_MEGABYTES.check(count * row_bytes / 1e6, "The environment")
         return kernel.Batch(
             orders=np.full(count, kernel.RESET),
             choices=np.zeros(count, np.int64),

@@ -104,13 +104,8 @@ class Env(gymnasium.Env[np.ndarray, Any]):
             raise PreconditionError("the episode has ended. Call reset().")
         else:  # It ended as it began, which reset() had no way to say.
             batch.steps[0] = 1
-        return (
-            self._observation.copy(),
-            self._reward[0],
-            bool(self._terminated[0]),
-            bool(self._truncated[0]),
-            self._info(),
-        )
+        terminated, truncated = bool(self._terminated[0]), bool(self._truncated[0])
+        return self._observation.copy(), self._reward[0], terminated, truncated, self._info()
 
     def _take(self, action: Any) -> None:
         copies, named = self._copies, None
@@ -118,7 +113,8 @@ class Env(gymnasium.Env[np.ndarray, Any]):
             action = copies.encode(named := self.task.action(action))
         copies.put(0, action)
         status = self._advance()
-        if status == 0 and action is self._space.last_sample:
+        is_refused = status == 0  # The kernel gives the row of an illegal action.
+        if is_refused and action is self._space.last_sample:
             # A sample stands for any applicable action. Gymnasium's own checker samples, resets, and then steps.
             copies.put(0, copies.legal_sample(0, self.np_random))
             status = self._advance()

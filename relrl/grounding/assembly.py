@@ -14,9 +14,9 @@ from relrl.grounding.calculation import Calculator
 from relrl.grounding.costs import shared_terms
 from relrl.grounding.layout import bit_mask
 from relrl.grounding.listing import Listing
-from relrl.grounding.literals import word_tests
+from relrl.grounding.literals import WordTest, word_tests
 from relrl.grounding.tabulation import Table
-from relrl.grounding.terms import Term
+from relrl.grounding.terms import Term, is_change
 
 
 class Assembler:
@@ -133,14 +133,7 @@ class Assembler:
             self._out.land([is_number])
 
 
-def _split(statements: tuple[Term, ...]) -> tuple[list[tuple[int, int, int]], list[Term]]:
+def _split(statements: tuple[Term, ...]) -> tuple[list[WordTest], list[Term]]:
     """The outright changes, by word, and the other statements."""
     changes = word_tests((x.data[0].data, bool(x.args[0].data)) for x in statements if is_change(x))
     return changes, list(itertools.filterfalse(is_change, statements))
-
-
-def is_change(statement: Term) -> bool:
-    """Whether the statement adds or deletes an atom of the next state outright."""
-    if statement.op != "assign" or statement.args[0].op != "constant":
-        return False
-    return statement.data[0].op == "bit" and not statement.data[0].settled

@@ -13,6 +13,7 @@ from relrl.model.traversal import Node
 
 Binding = dict[str, str]
 _COUNTLESS = 10**300
+"""A count that a float still holds."""
 
 
 def plain_arguments(atom: Atom) -> tuple[str, ...] | None:
@@ -61,8 +62,8 @@ class Bindings:
         self._rows: dict[tuple[str, ...], list[tuple[str, ...]]] = {(): [()]}
         share = 1.0
         if joins:
-            atom, names = min(joins, key=lambda x: len(sparse[x[0].fluent]) / max(1, _reach(layout, x[0])))
-            share = len(sparse[atom.fluent]) / max(1, _reach(layout, atom))
+            atom, names = min(joins, key=lambda join: _density(layout, sparse, join[0]))
+            share = _density(layout, sparse, atom)
             self._given = tuple(name for name in names if name not in types)
             self._joined = [name for name in types if name in names]
             self._rows = self._index(names, sparse[atom.fluent], {x: set(layout.model.types[types[x]]) for x in types})
@@ -94,5 +95,6 @@ class Bindings:
                 yield binding
 
 
-def _reach(layout: Layout, atom: Atom) -> int:
-    return layout.count(layout.model.fluents[atom.fluent].types)
+def _density(layout: Layout, sparse: Mapping[str, Sequence[tuple[str, ...]]], atom: Atom) -> float:
+    """The share of its fluent's atoms that can be true."""
+    return len(sparse[atom.fluent]) / max(1, layout.count(layout.model.fluents[atom.fluent].types))

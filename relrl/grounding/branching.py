@@ -8,11 +8,16 @@ from contextlib import contextmanager
 
 from relrl.grounding import instructions as ops
 from relrl.grounding.listing import Jumps, Listing
-from relrl.grounding.literals import word_tests
+from relrl.grounding.literals import WordTest, word_tests
 from relrl.grounding.terms import Term
 
 _TESTS = ("bit", "not", "and", "or", "<", "==")
-_WordTest = tuple[int, int, int]
+_COMPARISONS = {
+    ("<", True): ops.JUMP_IF_LESS,
+    ("<", False): ops.JUMP_UNLESS_LESS,
+    ("==", True): ops.JUMP_IF_EQUAL,
+    ("==", False): ops.JUMP_UNLESS_EQUAL,
+}
 
 
 class Branching:
@@ -95,12 +100,11 @@ class Branching:
         if term.op == "not":
             return self.jump(term.args[0], not when)
         if term.op in ("<", "=="):
-            op = ops.JUMP_IF_LESS if term.op == "<" else ops.JUMP_IF_EQUAL
-            return [self._out.emit(op + (not when), *[self._value(arg) for arg in term.args])]
+            return [self._out.emit(_COMPARISONS[term.op, when], *[self._value(arg) for arg in term.args])]
         # An `or` is an `and` of the negated operands, with the outcome negated too.
         passing, args = term.op != "or", term.args or (term,)
         tests = word_tests((x.literal[0], x.literal[1] == passing) for x in args if x.is_literal)
-        steps: list[Term | _WordTest] = [*tests, *(x for x in args if not x.is_literal)]
+        steps: list[Term | WordTest] = [*tests, *(x for x in args if not x.is_literal)]
         jumps = [self._step(steps[0], passing, when == passing and len(steps) == 1)]
         with self.perhaps():
             jumps += [self._step(step, passing, when == passing and step is steps[-1]) for step in steps[1:]]
@@ -110,7 +114,8 @@ class Branching:
         self._out.land(failures)
         return last
 
-    def _step(self, step: Term | _WordTest, passing: bool, on_pass: bool) -> Jumps:
+    def _step(self, step: Term | WordTest, passing: bool, on_pass: bool) -> Jumps:
         if isinstance(step, Term):
             return self.jump(step, passing == on_pass)
-        return [self._out.emit(ops.JUMP_IF_MATCH if on_pass else ops.JUMP_UNLESS_MATCH, step[0], 0, 0, *step[1:])]
+        word, mask, want = step
+        return [self._out.emit(ops.JUMP_IF_MATCH if on_pass else ops.JUMP_UNLESS_MATCH, word, 0, 0, mask, want)]

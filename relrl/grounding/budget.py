@@ -9,7 +9,8 @@ from relrl.grounding.terms import Terms
 
 Item = TypeVar("Item")
 _VISITS_PER_TERM = 5
-_SAMPLE = 8
+_SAMPLE, _MARGIN = 8, 1.2
+"""So many items foretell the work of all. They are refused if that is this many times the limit."""
 
 
 class Budget:
@@ -33,7 +34,7 @@ class Budget:
         for count, item in enumerate(items):
             if count == 1:
                 before = self._visits
-            if count == 1 + _SAMPLE and (self._visits - before) / _SAMPLE * len(items) > 1.2 * self._limit:
+            if count == 1 + _SAMPLE and (self._visits - before) / _SAMPLE * len(items) > _MARGIN * self._limit:
                 raise self._error("", f"'{name}'", position)
             yield item
 

@@ -58,9 +58,10 @@ class Calculator:
         if amount.op != "sum":
             self._add(target, [amount], [1.0])
             return
-        if amount.data[0]:
-            self._out.add(target, self._out.constant(amount.data[0]))
-        self._add(target, amount.args, amount.data[1])
+        constant, weights = amount.data
+        if constant:
+            self._out.add(target, self._out.constant(constant))
+        self._add(target, amount.args, weights)
 
     def write_subroutines(self) -> None:
         starts, self.branching.is_certain = {}, False
@@ -74,7 +75,7 @@ class Calculator:
 
     def _recall(self, term: Term) -> int:
         if term not in self._cells:
-            self._cells[term] = self._out.allocate(3)
+            self._cells[term] = self._out.allocate(ops.CELL_WORDS)
         cell = self._cells[term]
         if self.branching.is_certain and term.settled and term not in self._written_out:
             self._written_out.add(term)
@@ -211,7 +212,8 @@ class Calculator:
     def _add(self, target: int, args: Sequence[Term], weights: Sequence[float]) -> None:
         """Literals of equal weight are counted by the word, and other small terms share tables."""
         literals, others = split_literals(args, weights)
-        others += [(weight, literals.pop(weight)[0]) for weight, group in list(literals.items()) if len(group) == 1]
+        lone = [weight for weight, group in literals.items() if len(group) == 1]
+        others += [(weight, literals.pop(weight)[0]) for weight in lone]
         tabulated = set[int]()
         for table, members in self.tabulator.sums(others):
             self._out.look_up(ops.LOOKUP, part := self._out.allocate(), table)
@@ -228,7 +230,8 @@ class Calculator:
         is_plain = term.is_literal or (term.op == "and" and is_cheap(term))
         tests = word_tests(part.literal for part in term.conjuncts()) if is_plain else []
         if len(tests) == 1:
-            self._out.emit(ops.ADD_MATCH, target, tests[0][0], self._out.constant(weight), *tests[0][1:])
+            word, mask, want = tests[0]
+            self._out.emit(ops.ADD_MATCH, target, word, self._out.constant(weight), mask, want)
         elif term.op == "and" and term not in self._shared and self._eager.of(term) > EAGER_BUDGET:
             skip = self.branching.test(term, False)
             self._out.add(target, self._out.constant(weight))

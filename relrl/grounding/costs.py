@@ -43,7 +43,14 @@ class EagerCosts:
                 cost = 0
             elif term.op in _EAGER or (term.op == "function" and term.data in ("/", "min", "max")):
                 literals, others = split_literals(term.args, itertools.repeat(1.0))
-                own = max(1, len(others) - (term.op != "sum")) if term.op in ("sum", "and", "or") else term.op != "not"
-                cost = own + 2 * bool(literals) + sum(self.of(arg) for _, arg in others)
+                counting = 2 if literals else 0
+                cost = _own_cost(term.op, len(others)) + counting + sum(self.of(arg) for _, arg in others)
             self._costs[term] = cost
         return self._costs[term]
+
+
+def _own_cost(op: str, operands: int) -> int:
+    """The instructions that combine so many operands that are no literals."""
+    if op in ("sum", "and", "or"):
+        return max(1, operands if op == "sum" else operands - 1)
+    return 0 if op == "not" else 1

@@ -15,7 +15,7 @@ from relrl.grounding.chances import single_draw
 from relrl.grounding.diagram_building import joint_actions
 from relrl.grounding.faults import Fault
 from relrl.grounding.instantiation import Instantiator
-from relrl.grounding.instructions import CAUTION, REWARD, SCRIPTED
+from relrl.grounding.instructions import CAUTION, REWARD
 from relrl.grounding.loops import LoopInstantiator
 from relrl.grounding.terms import Term, Terms, below
 from relrl.model.atoms import Action, GroundAtom
@@ -83,7 +83,8 @@ class CpfDynamics:
                 is_safe = value.boolean or instantiator.model.fluents[name].holds_objects
                 number = 0 if is_safe else instantiator.faults.number(fault)
                 if observed:
-                    updates.append(Update(instantiator.leaf(layout.observation, atom), value, None, number, True))
+                    target = instantiator.leaf(layout.observation, atom)
+                    updates.append(Update(target, value, None, number, observed=True))
                 else:
                     target, resting = (instantiator.leaf(layout.state, atom, shift) for shift in (layout.width, 0))
                     updates.append(Update(target, value, resting, number))
@@ -173,9 +174,7 @@ class CpfDynamics:
         if (target, value) not in self._statements:
             single = single_draw(terms, value, target.op == "bit", -target.data)
             statement = terms.assign(target, single, update.fault)
-            if update.observed:  # Observations are no part of a successor, so listing successors skips their draws.
-                statement = terms.branch(terms.bit(SCRIPTED * 64), terms.nothing, statement)
-            self._statements[target, value] = statement
+            self._statements[target, value] = self._instantiator.observing(statement) if update.observed else statement
         return self._statements[target, value]
 
 

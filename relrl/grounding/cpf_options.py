@@ -17,8 +17,10 @@ from relrl.grounding.usefulness import differs, factored
 
 _SPECIALISATION_BUDGET = 3_000_000
 """Operands that may be folded anew, over all actions. Past it, actions share one program that reads them."""
+BUSY_SHARE = 1 / 4
+"""A task is busy if its no-op runs this share of the cpfs. Routes of their own then gain actions little."""
 _LONGEST_BUSY_ROUTES = 100_000
-"""Where the no-op runs many cpfs, routes of their own gain actions little. They get none past this many statements."""
+"""Past this many statements in all, the actions of a busy task get no routes."""
 _MOST_COMPARED = 64
 """An action without a route that touches more cpfs is taken to be useful, since comparing all would be quadratic."""
 
@@ -28,7 +30,7 @@ def cpf_options(cpfs: CpfDynamics, terms: Terms, useful_only: bool) -> list[Opti
     listed, updates = _listed(cpfs, terms), cpfs.parts
     idle = [cpfs.under_noop(update.value) for update in updates]
     resting = {n: cpfs.statement(update, idle[n]) for n, update in enumerate(updates) if idle[n] is not update.resting}
-    has_routes = 4 * len(resting) < len(updates) or len(listed) * len(resting) <= _LONGEST_BUSY_ROUTES
+    has_routes = len(resting) < BUSY_SHARE * len(updates) or len(listed) * len(resting) <= _LONGEST_BUSY_ROUTES
     if cpfs.looped or not (has_routes or useful_only) or not _is_affordable(cpfs, len(listed)):
         return [Option(cpfs.action(chosen), guard, None) for chosen, guard in listed]
     readers: dict[Term, list[int]] = defaultdict(list)
@@ -46,9 +48,13 @@ def cpf_options(cpfs: CpfDynamics, terms: Terms, useful_only: bool) -> list[Opti
         if useful_only and chosen:
             gain = _improves(terms, [(updates[n], x, idle[n]) for n, x in values.items() if x is not idle[n]])
             guard = factored(terms, terms.all([guard, terms.any([noop_barred, gain])]))
-        if guard is not terms.false:
-            own = resting | {n: cpfs.statement(updates[n], x) for n, x in values.items()} if has_routes else {}
-            options.append(Option(cpfs.action(chosen), guard, [own[n] for n in sorted(own)] if has_routes else None))
+        if guard is terms.false:
+            continue
+        route = None
+        if has_routes:
+            own = resting | {n: cpfs.statement(updates[n], x) for n, x in values.items()}
+            route = [own[n] for n in sorted(own)]
+        options.append(Option(cpfs.action(chosen), guard, route))
     return options
 
 
@@ -65,7 +71,8 @@ def _listed(cpfs: CpfDynamics, terms: Terms) -> list[tuple[Settings, Term]]:
 def _is_affordable(cpfs: CpfDynamics, actions: int) -> bool:
     operands = sum(len(term.args) * len(term.actions) for term in below(update.value for update in cpfs.parts))
     folding = operands * max(1, actions / max(1, len(cpfs.fluents)))
-    return folding + actions * len(cpfs.parts) / 8 < _SPECIALISATION_BUDGET
+    listing = actions * len(cpfs.parts) / 8  # Putting a statement in a route costs a fraction of folding an operand.
+    return folding + listing < _SPECIALISATION_BUDGET
 
 
 def _improves(terms: Terms, changes: Iterable[tuple[Update, Term, Term]]) -> Term:

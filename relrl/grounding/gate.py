@@ -10,11 +10,13 @@ import numpy as np
 
 from relrl.grounding.instructions import STATE, TEST, Gate
 from relrl.grounding.layout import Layout, signed
-from relrl.grounding.literals import word_tests
+from relrl.grounding.literals import WordTest, word_tests
 from relrl.grounding.terms import Term, Terms, below
 
 _MANY_USERS = 4
-_Entry = tuple[list[tuple[int, int, int]], int, int]
+_SKIP, _ACTION, _ROUTE = 1, 2, 3
+"""Places in a row of `TEST`."""
+_Entry = tuple[list[WordTest], int, int]
 """An action's word tests, its number, and the route of the rest of its condition."""
 
 
@@ -41,7 +43,8 @@ def build_gate(
     watchers: dict[int, list[_Entry]] = defaultdict(list)
 
     @cache
-    def split(condition: Term) -> tuple[int, list[tuple[int, int, int]], int]:
+    def split(condition: Term) -> tuple[int, list[WordTest], int]:
+        """The state bit to watch or else -1, the tests of the other literals, and the route of the rest or else 0."""
         literals = [part.literal for part in condition.conjuncts() if part.is_literal]
         rest = terms.all([part for part in condition.conjuncts() if not (part.is_literal or part in guards)])
         needed = [address - STATE * 64 for address, sign in literals if sign]
@@ -84,16 +87,16 @@ def _write_trie(entries: Sequence[_Entry], rows: list[list[int]]) -> None:
     """Writes tests so that actions share those that they begin with, the most widely shared first."""
     shared = Counter(test for tests, _, _ in entries for test in tests)
     ordered = sorted((sorted(tests, key=lambda x: (-shared[x], x)), action, route) for tests, action, route in entries)
-    path: list[tuple[tuple[int, int, int], list[int]]] = []
-    for tests, action, route in [*ordered, ([], 0, 0)]:
+    path: list[tuple[WordTest, list[int]]] = []
+    for tests, action, route in [*ordered, ([], 0, 0)]:  # An entry without tests closes those that are still open.
         common = 0
         while common < min(len(path), len(tests) - 1) and path[common][0] == tests[common]:
             common += 1
         for _, row in path[common:]:
-            row[1] = len(rows)
+            row[_SKIP] = len(rows)
         del path[common:]
         for word, mask, want in tests[common:]:
             rows.append([word, 0, -1, 0, mask, want])
             path.append(((word, mask, want), rows[-1]))
         if tests:
-            rows[-1][2:4] = action, route
+            rows[-1][_ACTION], rows[-1][_ROUTE] = action, route

@@ -68,6 +68,7 @@ class GroundTask:
         if self.cpfs is None:
             return True
         singles = sum(len(fluent.values or ()) for fluent in self.cpfs.fluents)
+        # A list that is hardly longer than that of the single settings counts as short, whatever its length.
         return self.cpfs.joint.is_finite and self.cpfs.joint.path_counts()[1] <= max(_SHORT_LIST, 4 * singles + 1)
 
     @cached_property

@@ -15,7 +15,7 @@ from relrl.grounding import matrices
 from relrl.grounding.bindings import Binding, Bindings, plain_arguments, required_atoms
 from relrl.grounding.budget import Budget
 from relrl.grounding.faults import Fault, Faults
-from relrl.grounding.instructions import REWARD
+from relrl.grounding.instructions import REWARD, SCRIPTED
 from relrl.grounding.layout import Layout, Region
 from relrl.grounding.operations import Maker, Operations
 from relrl.grounding.terms import Term, Terms
@@ -71,6 +71,10 @@ class Instantiator:
         if region is self.layout.action:
             term.actions = frozenset([term])
         return term
+
+    def observing(self, statement: Term) -> Term:
+        """Observations are no part of a successor, so listing successors skips their draws."""
+        return self.terms.branch(self.terms.bit(SCRIPTED * 64), self.terms.nothing, statement)
 
     def maker(self, node: Node) -> Maker:
         terms = self.terms

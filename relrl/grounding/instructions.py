@@ -79,15 +79,18 @@ START, ARRIVE, FRESH_ACTION, GUARDS, CHECK_SAMPLE, CHECK_ACTION, FIRST_ACTION = 
     FAIL,  # fault a, caused by b
 ) = range(41)
 
+# `simulation.functions` and `simulation.randomness` number their cases in these orders.
 FUNCTIONS = (
     *("pow", "exp", "sqrt", "sin", "cos", "floor", "ceil", "round", "sgn", "div", "mod"),
     *("ln", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "hypot", "lngamma", "gamma"),
 )
 SAMPLERS = ("gauss", "gamma", "poisson", "binomial", "branch")
+CELL_WORDS = 3
+"""The words that a CALL names: the value, its epoch and the return address."""
 LOTS = 1 << 53
 """A coin comes up if a random number below this is less than its probability times this."""
 MOST_BRANCHES = 1 << 16
-"""A `branch` is an even choice among `b % MOST_BRANCHES`, which notes both of its operands on the trail."""
+"""The sampler `branch` is an even choice among `b % MOST_BRANCHES`. It notes the rest of b, and c, on the trail."""
 
 # Addresses are unsigned, which spares the kernel a test for negative indices.
 INSTRUCTION = np.dtype([("op", "u4"), ("a", "u4"), ("b", "u4"), ("c", "u4"), ("mask", "i8"), ("want", "i8")])

@@ -70,6 +70,7 @@ class Listing:
         return self._constants[row]
 
     def look_up(self, op: int, target: int, table: Table, mask: int = 0) -> None:
+        """Equal tables are kept once. One of chances comes twice: in whole lots, and then as probabilities."""
         key = table.values.tobytes()
         if op == ops.CHANCE:
             key = np.ceil(table.values.clip(0, 1) * ops.LOTS).astype(np.int64).tobytes() + key

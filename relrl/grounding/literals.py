@@ -5,6 +5,9 @@ from collections.abc import Collection, Iterable, Sequence
 from relrl.grounding.layout import signed
 from relrl.grounding.terms import Term
 
+WordTest = tuple[int, int, int]
+"""The address of a word, a mask, and the bits that are wanted under it."""
+
 
 def split_literals(
     args: Sequence[Term], weights: Iterable[float]
@@ -20,8 +23,8 @@ def split_literals(
     return literals, others
 
 
-def word_tests(literals: Iterable[tuple[int, bool]]) -> list[tuple[int, int, int]]:
-    """A conjunction of literals as the word, mask and wanted bits of each word that it touches."""
+def word_tests(literals: Iterable[tuple[int, bool]]) -> list[WordTest]:
+    """A conjunction of literals as a test of each word that it touches."""
     tests: dict[int, tuple[int, int]] = {}
     for address, sign in literals:
         mask, want = tests.get(address >> 6, (0, 0))
@@ -29,7 +32,7 @@ def word_tests(literals: Iterable[tuple[int, bool]]) -> list[tuple[int, int, int
     return [(word, signed(mask), signed(want)) for word, (mask, want) in sorted(tests.items())]
 
 
-def tallies(literals: Collection[tuple[int, bool]]) -> list[tuple[int, int, int]]:
+def tallies(literals: Collection[tuple[int, bool]]) -> list[WordTest]:
     """Word tests that count the true literals. An atom that occurs with both signs needs two."""
     first = set(dict(sorted(literals)).items())
     return word_tests(first) + word_tests(set(literals) - first)

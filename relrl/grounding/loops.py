@@ -9,7 +9,7 @@ import numpy as np
 from relrl import limits
 from relrl.grounding.faults import Faults
 from relrl.grounding.instantiation import Instantiator
-from relrl.grounding.instructions import REWARD, SCRIPTED
+from relrl.grounding.instructions import REWARD
 from relrl.grounding.layout import Layout
 from relrl.grounding.operations import Maker
 from relrl.grounding.terms import Term, Terms
@@ -19,7 +19,7 @@ from relrl.model.expressions import Aggregation, Atom, Matrix, Parameter
 from relrl.model.traversal import Node, children, descendants, free_variables, is_random
 
 _LARGEST_WRITTEN_OUT = 150_000
-"""Bindings. Writing out more would take over some seconds."""
+"""Bindings. Writing out more would take many seconds."""
 
 
 def needs_loops(instantiator: Instantiator) -> bool:
@@ -86,11 +86,7 @@ class LoopInstantiator(Instantiator):
             number = terms.once(value(binding))
             checked = number if number.boolean else terms.checked(number, self._fail("the value is not a number"))
             statement = terms.make("save", (checked, place), self._array(fluent, primed=True))
-            return (
-                terms.branch(terms.bit(SCRIPTED * 64), terms.nothing, statement)
-                if fluent.kind is Kind.OBSERVATION
-                else statement
-            )
+            return self.observing(statement) if fluent.kind is Kind.OBSERVATION else statement
 
         return self._nest("do", cpf.parameters, save)
 

@@ -6,6 +6,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
+_LARGEST_EXPONENT = 700
+"""A little past this, `math.exp` raises an error. The two gamma functions are kept from that too."""
+
 ELEMENTWISE: dict[str, Callable[..., Any]] = {
     **{name: getattr(np, name) for name in "abs exp sqrt sin cos tan floor ceil sinh cosh tanh hypot mod".split()},  # noqa: SIM905
     **{"/": np.divide, "div": np.floor_divide, "min": np.minimum, "max": np.maximum, "pow": np.power, "ln": np.log},
@@ -31,7 +34,7 @@ def function_bounds(name: str, x: Bounded, y: Bounded | None = None) -> tuple[fl
     if y is not None and name == "/" and (y.low > 0 or y.high < 0):
         return span(x.low / y.low, x.low / y.high, x.high / y.low, x.high / y.high)
     if name == "exp":
-        return math.exp(min(x.low, 700)), math.inf
+        return math.exp(min(x.low, _LARGEST_EXPONENT)), math.inf
     if name in ("sin", "cos", "tanh", "sgn"):
         return -1.0, 1.0
     return (0.0 if name in ("sqrt", "hypot") else -math.inf), math.inf

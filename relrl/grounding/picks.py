@@ -4,9 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from relrl.grounding.terms import Term, Terms
-
-_TOLERANCE = 1e-4
-_ROUNDING = 1e-9
+from relrl.model.distributions import ROUNDING, SUM_TOLERANCE
 
 
 def checked_pick(
@@ -14,9 +12,9 @@ def checked_pick(
 ) -> Term:
     """An index into the weights."""
     total, constant = terms.sum([(1.0, weight) for weight in weights]), terms.constant
-    low, high = (1 - _TOLERANCE, 1 + _TOLERANCE) if normalised else (0.0, math.inf)
+    low, high = (1 - SUM_TOLERANCE, 1 + SUM_TOLERANCE) if normalised else (0.0, math.inf)
     adds_up = terms.all([terms.less(constant(low), total), terms.less(total, constant(high))])
-    unsigned = terms.all([terms.less(constant(-_ROUNDING), weight) for weight in weights])
+    unsigned = terms.all([terms.less(constant(-ROUNDING), weight) for weight in weights])
     index = terms.pick(total, weights, serial)
     if unsigned is not terms.true:
         refusal = fail("a discrete distribution has a weight that is negative or above 1", total)

@@ -10,6 +10,7 @@ import numpy as np
 from relrl.grounding import instructions as ops
 from relrl.grounding.assembly import Assembler
 from relrl.grounding.cpf_dynamics import CpfDynamics
+from relrl.grounding.cpf_options import BUSY_SHARE
 from relrl.grounding.gate import build_gate, common_parts
 from relrl.grounding.ground_task import GroundTask
 from relrl.grounding.hops import hops
@@ -24,6 +25,8 @@ _NO_HOPS = ops.Hops(np.zeros(0, ops.HOP), _NO_WORDS, 0, np.zeros(0, np.uint32))
 _NO_DIAGRAM = ops.Diagram(np.zeros(0, ops.EDGE), 0, 0, 0, _NO_HOPS)
 _SPARSE = 6
 """Joint actions are sparse if they set at most one fluent in this many."""
+_WRONG_GUESS = 20
+"""The instructions that a step loses if the processor guesses the wrong route."""
 _MOST_REPEATED = 1_000
 """Up to this many statements in all, each route has its own copy of them, so that they can share tables."""
 
@@ -82,9 +85,9 @@ def listed_program(task: GroundTask, options: Sequence[Option]) -> ops.Program:
     if task.cpfs and sum(map(len, set(map(tuple, written)))) <= _MOST_REPEATED:
         written = [[task.terms.do(route)] for route in written]
     own = _Routes(task, written).assemble(conditions, _NO_DIAGRAM, _NO_WORDS)
-    if task.cpfs and routes and 4 * len(routes[0] or ()) >= len(task.layout.state.atoms):
+    if task.cpfs and routes and len(routes[0] or ()) >= BUSY_SHARE * len(task.layout.state.atoms):
         general = _general_program(task, task.cpfs, options)
-        return general if size(general).step <= 2 * size(own).step + 20 else own
+        return general if size(general).step <= 2 * size(own).step + _WRONG_GUESS else own
     return own
 
 

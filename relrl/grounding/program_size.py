@@ -24,11 +24,13 @@ def size(program: ops.Program) -> Size:
         return np.diff(np.concatenate([[0], np.cumsum(np.diff(before[code.spans]))])[code.routes])
 
     runs, lengths = by_route(passes), by_route(np.ones_like(passes))
-    distinct = {
-        code.spans[x:y].tobytes(): n for (x, y), n in zip(itertools.pairwise(code.routes), lengths, strict=True)
-    }
-    actions, subroutines = runs[ops.FIRST_ACTION :][: max(1, program.action_count)], passes[code.spans.max(initial=0) :]
-    step = actions.sum() / max(1, len(actions)) + runs[ops.GUARDS] + subroutines.sum() / max(2, len(distinct) / 4)
+    bounds = zip(itertools.pairwise(code.routes), lengths, strict=True)
+    distinct = {code.spans[start:stop].tobytes(): length for (start, stop), length in bounds}
+    actions = runs[ops.FIRST_ACTION :][: max(1, program.action_count)]
+    subroutines = passes[code.spans.max(initial=0) :]
+    # The guess is that a subroutine serves four routes, and that a step calls at most half of them.
+    called = subroutines.sum() / max(2, len(distinct) / 4)
+    step = actions.sum() / max(1, len(actions)) + runs[ops.GUARDS] + called
     return Size(step, int(sum(distinct.values())) + len(subroutines))
 
 

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import filterfalse
 
-from relrl.grounding.assembly import is_change
 from relrl.grounding.bindings import plain_arguments
 from relrl.grounding.instantiation import Instantiator
 from relrl.grounding.options import Option
-from relrl.grounding.terms import Term, Terms
+from relrl.grounding.terms import Term, Terms, is_change
 from relrl.model.atoms import Action, GroundAtom
 from relrl.model.declarations import Formula, Schema
 from relrl.model.expressions import Atom, Expression, Operation

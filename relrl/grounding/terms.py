@@ -19,8 +19,30 @@ _DRAWS = {"flip", "pick", "sample"}
 class Term:
     """One node of the graph. Equal terms are one object, so `is` compares them.
 
-    Leaves are `constant`, `bit` and `word`, with the number or the frame address as `data`. A `sum` has its constant
-    and its weights as `data`. A draw carries a serial number, and is drawn anew at each use unless under `once`.
+    A draw carries a serial number, and is drawn anew at each use unless under `once`. `low` and `high` bound the value.
+
+    op                  args                            data
+    constant                                            the number
+    bit, word                                           the address in the frame
+    not, and, or, once  the operands
+    <, ==, *            the two operands
+    sum                 the summands                    the constant, and the summands' weights
+    function            one or two operands             its name
+    if, when            condition, then, otherwise
+    select              the subject, and the options    the subject's value for the first option
+    flip                the probability                 the serial
+    pick                the total, and the weights      the serial
+    sample              the parameters                  the serial, and the sampler's name
+    fail                the culprit                     the fault's number
+    loop, for           the body                        the operator, the counter's address, the number of passes
+    load                the place in an array           the array's address, and whether it holds bits
+    save                the value, and the place        the same
+    do                  the statements
+    one of              the statements                  their probabilities
+    assign              the value                       the target's leaf, and the fault for NaN or else 0
+    increase            the amount                      the target's leaf
+    copy                                                the addresses of the target and the source
+    fetch                                               the addresses of the target, a table and the place in it
     """
 
     __slots__ = ("actions", "args", "boolean", "data", "high", "low", "op", "settled")
@@ -51,6 +73,14 @@ class Term:
 
     def conjuncts(self) -> tuple[Term, ...]:
         return self.args if self.op == "and" else () if self.op == "constant" and self.data else (self,)
+
+
+def is_change(statement: Term) -> bool:
+    """Whether the statement adds or deletes an atom of the next state outright."""
+    if statement.op != "assign" or statement.args[0].op != "constant":
+        return False
+    target, _ = statement.data
+    return target.op == "bit" and not target.settled
 
 
 def below(roots: Iterable[Term], unsettled_only: bool = False) -> Iterator[Term]:

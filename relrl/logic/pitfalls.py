@@ -28,7 +28,8 @@ def check_pitfalls(model: Model, program: UserProgram) -> None:
 
 def _wrapped_integers(program: UserProgram) -> Iterator[InputError]:
     for match in re.finditer(r"(?<![\w'])(?:-\s*)?\d{10,}", program.code):
-        if len(digits := "".join(match[0].split())) > 11 or int(digits) not in INTEGERS:
+        digits = "".join(match[0].split())
+        if len(digits) > len(str(INTEGERS.start)) or int(digits) not in INTEGERS:
             yield program.fault(*match.span(), "this number does not fit clingo's 32-bit integers.")
 
 

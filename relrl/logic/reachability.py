@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from relrl import limits
 from relrl.logic.solver import Request, encoding, solve
-from relrl.logic.spelling import Spelling, term
+from relrl.logic.spelling import Spelling, spelling_of, term
 from relrl.logic.worker import solve_within_limits
 from relrl.model import effects
 from relrl.model.atoms import GroundAtom
@@ -54,14 +54,15 @@ _Scope = Mapping[str, tuple[str, str]]
 
 def reachable(model: Model, start: Mapping[str, Iterable[tuple[str, ...]]] | None = None) -> Reachable:
     """`start`, in the form of `Reachable.atoms`, gives further atoms to start from."""
-    spelling = Spelling(model)
+    spelling = spelling_of(model)
     states = [x for x in model.fluents_of(Kind.STATE) if start is None or x.name in start]
     tracked = [x.name for x in [*states, *model.fluents_of(Kind.INTERMEDIATE)] if x.range == "bool" and not x.default]
     rules = _Rules(model, spelling, tracked)
     while len(rules.tracked) < len(tracked):
         rules = _Rules(model, spelling, tracked := list(rules.tracked))
-    for name in (fluent.name for fluent in states if start and fluent.name in rules.tracked):
-        rules.lines += [f"initial({spelling.atom(GroundAtom(name, objects))})." for objects in (start or {})[name]]
+    if start:
+        atoms = (GroundAtom(x.name, objects) for x in states if x.name in rules.tracked for objects in start[x.name])
+        rules.lines += [f"initial({spelling.atom(atom)})." for atom in atoms]
     most = limits.GROUND_ATOMS.value + limits.GROUND_ACTIONS.value
     request = Request(encoding("reachability"), "\n".join([*rules.facts(), *rules.lines]), max_atoms=most)
     safe = rules.instances <= _SAFE_INSTANCES
@@ -69,11 +70,16 @@ def reachable(model: Model, start: Mapping[str, Iterable[tuple[str, ...]]] | Non
     assert not reply.failed, reply.messages
     if reply.overflow or reply.answers[0].count("action(") > limits.GROUND_ACTIONS.value:
         raise (limits.GROUND_ACTIONS if model.schemas else limits.GROUND_ATOMS).error("What the task can reach")
-    found = Reachable({name: [] for name in rules.tracked}, {name: [] for name in model.schemas or ()})
+    return _read(model, rules.tracked, reply.answers[0])
+
+
+def _read(model: Model, tracked: Iterable[str], answer: str) -> Reachable:
+    spelling = spelling_of(model)
+    found = Reachable({name: [] for name in tracked}, {name: [] for name in model.schemas or ()})
     lists = {("reached", spelling.fluents[name], len(model.fluents[name].types)): x for name, x in found.atoms.items()}
     for name, schema in (model.schemas or {}).items():
         lists["action", spelling.actions[name], len(schema.parameters)] = found.actions[name]
-    for kind, name, arguments in _SHOWN.findall(reply.answers[0]):
+    for kind, name, arguments in _SHOWN.findall(answer):
         objects = tuple(map(spelling.object_names.__getitem__, arguments.split(","))) if arguments else ()
         lists[kind, name, len(objects)].append(objects)
     return found
@@ -151,9 +157,9 @@ class _Rules:
 
     def _atom(self, role: str, atom: Atom, scope: _Scope) -> _Literal:
         names = [self._argument(argument, scope) or "_" for argument in atom.arguments]
-        types = self._model.fluents[atom.fluent].types
-        binds = tuple(pair for x, *pair in zip(atom.arguments, names, types, strict=True) if isinstance(x, Variable))
-        return _Literal(f"{role}({term(self._spelling.fluents[atom.fluent], names)})", tuple((x, y) for x, y in binds))
+        places = zip(atom.arguments, names, self._model.fluents[atom.fluent].types, strict=True)
+        binds = tuple((name, wanted) for argument, name, wanted in places if isinstance(argument, Variable))
+        return _Literal(f"{role}({term(self._spelling.fluents[atom.fluent], names)})", binds)
 
     def _relax(self, expression: Expression, holds: bool, scope: _Scope) -> _Body:
         """What it takes for the expression to have the truth value `holds`."""
@@ -170,9 +176,8 @@ class _Rules:
                 return self._relax(operand, not holds, scope)
             case Operation("and" | "or" as operator, operands):
                 bodies = [self._relax(operand, holds, scope) for operand in operands]
-                return (
-                    _conjoin(bodies) if (operator == "and") == holds else self._either(expression, bodies, scope, scope)
-                )
+                needs_all = (operator == "and") == holds
+                return _conjoin(bodies) if needs_all else self._either(expression, bodies, scope, scope)
             case Operation("==" | "!=" as operator, operands) if all(self._argument(x, scope) for x in operands):
                 relation = "=" if (operator == "==") == holds else "!="
                 return [_Literal(relation.join(str(self._argument(x, scope)) for x in operands))]

@@ -68,6 +68,7 @@ def ground_context(model: Model, state_atoms: Iterable[GroundAtom], text: str, p
     """Rules for a context. They may read the model's derived predicates, but have `context` to themselves."""
     source, known = UserProgram(text, path), UserProgram(model.rules.text, model.rules.path)
     wanted = {clause.head.signature for clause in checked_clauses(model, source) if clause.head.name == CONTEXT}
+    # Two primes rename the `context` of the model's own rules, which would otherwise mix with this one.
     ends = [match.end() for match in re.finditer(rf"(?<![\w']){CONTEXT}(?=\s*\()", known.code)]
     renamed = "''".join(known.text[start:end] for start, end in zip([0, *ends], [*ends, None], strict=True))
     program, messages = _ground(model, state_atoms, source, wanted, renamed)

@@ -110,7 +110,7 @@ def _check_vocabulary(model: Model, found: Iterable[Clause], is_query: bool) -> 
 class _Reader:
     def __init__(self, source: UserProgram, statements: list[AST]) -> None:
         self._source, self._statements = source, statements
-        self._constants = dict[str, str]()
+        self._constants = dict[str, str]()  # `_term` looks into it while it is being filled.
         self._constants = {x.name: self._term(x.value) for x in statements if x.ast_type is ASTType.Definition}
 
     def clauses(self) -> Iterator[Clause]:

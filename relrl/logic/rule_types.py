@@ -38,7 +38,8 @@ def with_rules(model: Model, text: str, path: str) -> Model:
             label, position = name if uses[name] == 1 else f"{name}/{arity}", heads[name, arity].position
             fluents[label] = Fluent(label, Kind.DERIVED, objects, "int" if is_numeric else "bool", False, position)
             names[label] = name
-            static |= set() if (name, arity) in changing else {label}
+            if (name, arity) not in changing:
+                static.add(label)
     rules = Rules(text, path, tuple(sorted(heads)), names, frozenset(static), tuple(signatures(model)))
     return dataclasses.replace(model, fluents=fluents, rules=rules)
 
@@ -112,7 +113,7 @@ class _Inference:
         for use in (use for use in body.uses if use.plain):
             for term, bounds in zip(use.terms, self._bounds.get(use.signature, ()), strict=False):
                 learn(term, bounds)
-        for term, options in body.equalities * 2:
+        for term, options in body.equalities * 2:  # Twice, since one may need what a later one tells.
             learn(term, _common(self._of(x, self._variables(y, variables) if y else variables) for x, y in options))
         return variables
 

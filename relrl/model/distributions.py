@@ -7,6 +7,11 @@ from typing import Literal
 
 from relrl.model.expressions import Conditional, Constant, Draw, Expression, apply
 
+ROUNDING = 1e-9
+"""How far a probability may lie outside 0 and 1, which sums of decimals miss by a rounding error."""
+SUM_TOLERANCE = 1e-4
+"""How far from 1 the probabilities of a `Pick` may sum."""
+
 
 @dataclass(frozen=True)
 class Distribution:
@@ -47,8 +52,7 @@ def _chi_square(freedom: Expression) -> Expression:
 
 
 def _probability(p: Expression) -> Expression:
-    # Sums of decimals miss 0 and 1 by a rounding error.
-    return apply("and", apply(">=", p, -1e-9), apply("<=", p, 1 + 1e-9))
+    return apply("and", apply(">=", p, -ROUNDING), apply("<=", p, 1 + ROUNDING))
 
 
 def _success_chance(p: Expression) -> Expression:

@@ -89,7 +89,10 @@ class Matrix:
 
 @dataclass(frozen=True, slots=True)
 class Draw:
-    """A choice point: a sample of one of `distributions.DISTRIBUTIONS`, independent for each binding in scope."""
+    """A choice point: a sample of one of `distributions.DISTRIBUTIONS`, independent for each binding in scope.
+
+    Within a distribution's formula, and in a labelled model, it names one of the simulator's own samplers instead.
+    """
 
     distribution: str
     arguments: tuple[Expression, ...]

@@ -11,7 +11,10 @@ LARGEST_EXACT = 2**53
 
 @dataclass(frozen=True)
 class Operator:
-    """`arity` None means any number of operands. A result of `operands` is `int` unless an operand is `real`."""
+    """`arity` None means any number of operands. A result of `operands` is `int` unless an operand is `real`.
+
+    `defined` gives the condition on the operands, and `fault` is what an error calls its breach.
+    """
 
     arity: int | None
     takes: Literal["bool", "number", "any"]
@@ -23,7 +26,11 @@ class Operator:
 
 
 def _division(gives: Literal["int", "real", "operands"]) -> Operator:
-    return Operator(2, "number", gives, lambda _, divisor: apply("!=", divisor, 0), "division by zero", gives != "real")
+    return Operator(2, "number", gives, _nonzero_divisor, "division by zero", exact=gives != "real")
+
+
+def _nonzero_divisor(_: Expression, divisor: Expression) -> Expression:
+    return apply("!=", divisor, 0)
 
 
 def _within_one(x: Expression) -> Expression:

@@ -163,12 +163,10 @@ class _Writer:
                 return self._variable(name)
             case Atom(name, arguments):
                 return _form(name, *map(self.text, arguments))
-            case Operation("+" | "*" as operator, (first, *rest)) if len(rest) != 1:
-                return (
-                    _form(operator, self.text(first), self.text(Operation(operator, tuple(rest))))
-                    if rest
-                    else self.text(first)
-                )
+            case Operation("+" | "*", (only,)):
+                return self.text(only)
+            case Operation("+" | "*" as operator, (first, *rest)) if len(rest) > 1:  # PDDL's take two operands.
+                return _form(operator, self.text(first), self.text(Operation(operator, tuple(rest))))
             case Operation("!=", operands):
                 return self.text(Operation("not", (Operation("==", operands),)))
             case Operation(operator, operands):
@@ -186,7 +184,8 @@ class _Writer:
 
 def _fresh(name: str, taken: Iterable[str]) -> str:
     folded = {other.lower() for other in taken}
-    return next(x for n in itertools.count(1) if (x := name + f"-{n}" * (n > 1)).lower() not in folded)
+    candidates = itertools.chain([name], (f"{name}-{n}" for n in itertools.count(2)))
+    return next(candidate for candidate in candidates if candidate.lower() not in folded)
 
 
 def _number(number: float) -> str:

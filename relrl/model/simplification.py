@@ -34,8 +34,10 @@ def _fold(node: Any) -> Any:
             decisive = Constant(operator == "or")
             flat = [x for part in operands for x in operands_of(part, operator)]
             kept = tuple(part for part in flat if not isinstance(part, Constant))
-            if decisive in flat or not kept:
-                return decisive if decisive in flat else Constant(operator == "and")
+            if decisive in flat:
+                return decisive
+            if not kept:
+                return Constant(operator == "and")
             return kept[0] if len(kept) == 1 else Operation(operator, kept)
         case When(Constant(value), effect):
             return effect if value else NOTHING

@@ -1,1 +1,1 @@
-"""The kernel that runs ground programs, and the tasks, states and environments built on it."""
+"""The kernel that runs ground programs, and the tasks and states built on it."""

@@ -92,8 +92,9 @@ class Derivation:
 
     def values_met(self, name: str, states: np.ndarray) -> list[float]:
         """A numeric fluent's finite values in some states, one a row."""
+        distinct = states[:1] if name in self.model.rules.static else np.unique(states, axis=0)
         found = list[float]()
-        for words in states[:1] if name in self.model.rules.static else np.unique(states, axis=0):
+        for words in distinct:
             values = [self.value(GroundAtom(name, objects), words) for objects in self.cases[name]]
             found += [float(x) for x in values if x is not False and math.isfinite(float(x))]
         return found
@@ -111,7 +112,7 @@ class Evaluator:
 
         numbers = [*program.inputs, *truth.heads(program)]
         self.slots = {ALWAYS: truth.TRUE} | {number: slot for slot, number in enumerate(numbers, truth.FIRST_FREE)}
-        spare = truth.FIRST_FREE + len(numbers)
+        spare = truth.FIRST_FREE + len(numbers)  # The slot of all the state bits that no rule reads.
         inputs = {atom: self.slots[number] for number, atom in program.inputs.items()}
         tests = [(word, value, value, inputs[atom]) for atom, word, value in layout.value_relations() if atom in inputs]
         self._truth = truth.new_truth(

@@ -6,7 +6,8 @@ from relrl.grounding import instructions as ops
 from relrl.simulation.jit import choose, inline, kernel
 from relrl.simulation.randomness import BINOMIAL, BRANCH, below, lot, sample, uniform, unit, ziggurat_point
 
-TAKEN, NEXT, POINT, CONDITION = range(4)
+TRAIL_COLUMNS = 4
+TAKEN, NEXT, POINT, CONDITION = range(TRAIL_COLUMNS)
 """The trail's columns: the branch taken at a choice point, the next one to try or -1, and a `branch`'s operands."""
 
 
@@ -96,7 +97,8 @@ def _labelled_branch(words: np.ndarray, values: np.ndarray, trail: np.ndarray, p
     if depth == len(trail):
         fail(words, values, ops.TOO_MANY_OUTCOMES, 0.0)
         return 0
-    branch, values[ops.COIN] = trail[depth, TAKEN] * (depth < words[ops.PREFIX]), condition + 0.0
+    branch = trail[depth, TAKEN] if depth < words[ops.PREFIX] else 0
+    values[ops.COIN] = condition + 0.0  # The trail holds words, so the number passes through the frame.
     trail[depth, TAKEN], trail[depth, NEXT] = branch, branch + 1 if branch + 1 < count else -1
     trail[depth, POINT], trail[depth, CONDITION] = point // ops.MOST_BRANCHES, words[ops.COIN]
     words[ops.DEPTH] += 1

@@ -20,6 +20,7 @@ from relrl.grounding.program import diagram_program, listed_program
 from relrl.grounding.program_size import size
 from relrl.model.atoms import Action
 from relrl.simulation import calls
+from relrl.simulation.draws import TRAIL_COLUMNS
 from relrl.simulation.interpreter import Context, interpreter
 from relrl.simulation.joint_sampling import new_census
 from relrl.simulation.machine import Machine
@@ -27,11 +28,15 @@ from relrl.simulation.pinning import bound, pin
 from relrl.simulation.stepping import World
 
 _FIRST_ROWS = 64
+_WORDS_PER_OUTCOME = 32
+"""An outcome with a wider state counts as several towards the limit."""
 _TRAIL_LENGTH = 1024
 _STEPS_PER_COMPILE = 100_000
 """Compiling an instruction of a short program takes about as long as interpreting it this many times."""
 _DOUBLING_LENGTH = 1_000
 """In a program of this length it takes twice as long."""
+_EMPTY_COMPILE = 50
+"""Compiling any program takes as long as compiling this many instructions more."""
 _LONGEST_COMPILED = 8_000
 
 
@@ -57,7 +62,7 @@ class Engine:
     def new_world(self, seed: int = 0) -> World:
         program, words = self.program, self.program.frame.copy()
         words[ops.RANDOM] = np.random.SeedSequence(seed).generate_state(1, np.uint64).view(np.int64)[0]
-        frame = words, words.view(np.float64), np.zeros((_TRAIL_LENGTH, 4), np.int64)
+        frame = words, words.view(np.float64), np.zeros((_TRAIL_LENGTH, TRAIL_COLUMNS), np.int64)
         code = program.code
         context = pin(
             Context(code.instructions, code.tables, code.tables.view(np.int64), code.routes, code.spans, *frame)
@@ -70,7 +75,7 @@ class Engine:
     @cached_property
     def _break_even(self) -> float:
         step, total = size(self.program)
-        cost = _STEPS_PER_COMPILE * (total + 50) * (1 + total / _DOUBLING_LENGTH)
+        cost = _STEPS_PER_COMPILE * (total + _EMPTY_COMPILE) * (1 + total / _DOUBLING_LENGTH)
         return cost / (step + 1) if total <= _LONGEST_COMPILED else math.inf
 
     def expect(self, steps: float) -> None:
@@ -176,15 +181,21 @@ class Engine:
 
     def outcomes(self, route: int) -> dict[tuple[float, bytes], float]:
         """The probability of each reward and next state, from the state that was taken up last."""
-        world, merged = self.world, dict[tuple[float, bytes], float]()
-        chunks: list[np.ndarray] = []
-        while not chunks or len(chunks[-1]) == _FIRST_ROWS << len(chunks) - 1:
-            rows = np.empty((_FIRST_ROWS << len(chunks), 2 + world.width), np.int64)
-            chunks.append(rows[: calls.list_outcomes(world, route, rows, bool(chunks))])
-            self.check(world)
-            limits.OUTCOMES.check(sum(map(len, chunks)) * max(1, world.width / 32), "The list of successors")
-        for rows in chunks:
+        merged = dict[tuple[float, bytes], float]()
+        for rows in self._outcome_rows(route):
             for (probability, reward), row in zip(rows[:, :2].view(np.float64).tolist(), rows[:, 2:], strict=True):
                 key = reward, row.tobytes()
                 merged[key] = merged.get(key, 0.0) + probability
         return merged
+
+    def _outcome_rows(self, route: int) -> list[np.ndarray]:
+        """All that `calls.list_outcomes` gives, in chunks of doubling size."""
+        world, chunks, is_full = self.world, list[np.ndarray](), True
+        while is_full:
+            rows = np.empty((_FIRST_ROWS << len(chunks), 2 + world.width), np.int64)
+            count = calls.list_outcomes(world, route, rows, bool(chunks))
+            self.check(world)
+            chunks.append(rows[:count])
+            is_full, weight = count == len(rows), max(1, world.width / _WORDS_PER_OUTCOME)
+            limits.OUTCOMES.check(sum(map(len, chunks)) * weight, "The list of successors")
+        return chunks

@@ -15,8 +15,10 @@ _FEW = 64
 """Up to this many actions, those that were walked to are remembered. A word has a bit for each."""
 _SCRAMBLER = 0x9E3779B97F4A7C15 - 2**64
 _SPENT_PRECISION = 2.0**-20
+"""A walk draws a new point once its paths are this share of those that it drew the last one among."""
 _SAMPLING_ATTEMPTS = 2_000
 _BOLD_ATTEMPTS = 16
+"""So many attempts go without caution. In each later round of as many, caution rises from 0 towards 1."""
 
 
 class Census(NamedTuple):
@@ -34,7 +36,8 @@ class Census(NamedTuple):
 
 def new_census(diagram: ops.Diagram) -> Census:
     hops, guards, width = len(diagram.hops.table), diagram.last_guard + 1 - diagram.first_guard, len(diagram.hops.words)
-    rows = 1 << max(0, (_CENSUS_BYTES // (8 * (hops + guards + _FEW * width))).bit_length() - 1) if hops else 1
+    room = _CENSUS_BYTES // (8 * (hops + guards + _FEW * width)) if hops else 1
+    rows = 1 << max(0, room.bit_length() - 1)  # A power of two, so that a mask picks the row.
     walked, actions = np.zeros(rows, np.int64), np.zeros((rows, _FEW, width), np.int64)
     return Census(np.zeros((rows, guards), np.int64), np.zeros((rows, hops)), walked, actions)
 

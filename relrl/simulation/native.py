@@ -71,7 +71,7 @@ class _Unit:
         self.tables = program.code.tables
         self.jumps_to = Counter(x.c for x in self.instructions if x.op in _JUMPS)
         self._scratch = program.scratch
-        self._cells = {x.a + n for x in self.instructions if x.op == ops.CALL for n in range(3)}
+        self._cells = {x.a + n for x in self.instructions if x.op == ops.CALL for n in range(ops.CELL_WORDS)}
         self.subroutines: dict[int, ir.Function] = {}
         self.unwritten: list[int] = []
 

@@ -8,10 +8,12 @@ from relrl.grounding.instructions import LOTS, RANDOM, SAMPLERS
 from relrl.simulation.jit import folded_product, high_product, index, inline, kernel, shift_right
 
 _GAUSS, _GAMMA, _POISSON, BINOMIAL, BRANCH = range(len(SAMPLERS))
+# The published constants of wyrand and of SplitMix64, as signed words.
 _STRIDE, _SALT = 0xA0761D6478BD642F - 2**64, 0xE7037ED1A0B428DB - 2**64
 _MIX_1, _MIX_2 = 0xBF58476D1CE4E5B9 - 2**64, 0x94D049BB133111EB - 2**64
 _SMALL_COUNT = 16
 _TAIL = 3.6541528853610088
+"""Where the tail of a ziggurat of 256 layers begins."""
 
 
 @inline

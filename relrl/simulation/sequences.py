@@ -80,9 +80,9 @@ class Groundings(LazySequence[Item]):
             yield from (self._wrap(GroundAtom(name, objects)) for objects in itertools.product(*domains))
 
     def __contains__(self, item: Any) -> bool:
-        if not isinstance(item, GroundAtom | Action) or len(self._domains.get(item.name, "?")) != len(item.arguments):
+        if not isinstance(item, GroundAtom | Action) or (domains := self._domains.get(item.name)) is None:
             return False
-        fits = item.name in self._domains and all(map(operator.contains, self._domains[item.name], item.arguments))
+        fits = len(domains) == len(item.arguments) and all(map(operator.contains, domains, item.arguments))
         return fits and self._wrap(GroundAtom(item.name, item.arguments)) == item
 
 

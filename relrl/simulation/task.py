@@ -16,7 +16,7 @@ from relrl.grounding.ground_task import GroundTask
 from relrl.grounding.headroom import building_graphs
 from relrl.logic.facts import facts_text, static_values
 from relrl.logic.reachability import Reachable
-from relrl.model.atoms import Action, GroundAtom
+from relrl.model.atoms import NOOP, Action, GroundAtom
 from relrl.model.declarations import Kind, Model
 from relrl.model.pddl_export import PddlFiles, classical_pddl
 from relrl.simulation.derivation import Derivation
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from relrl.simulation.engine import Engine
 
 _DEFAULT_HORIZON = 1_000
+_LONGEST_HORIZON = 2**62
+"""The kernels count steps in a word."""
 
 
 class Outcome(NamedTuple):
@@ -63,17 +65,17 @@ class Task:
         from relrl.simulation.engine import Engine  # Importing numba is slow, and loading a task does not need it.
 
         ground, useful_only = self.ground, useful_only and self.ground.cpfs is not None
-        form = useful_only or (ground.samples_from_list if for_sampling else ground.has_short_list), useful_only
+        listed = useful_only or (ground.samples_from_list if for_sampling else ground.has_short_list)
         with self._compiling:
-            if form not in self._engines:
+            if (listed, useful_only) not in self._engines:
                 with building_graphs():
-                    self._engines[form] = Engine.of_dynamics(ground, *form)
-            return self._engines[form]
+                    self._engines[listed, useful_only] = Engine.of_dynamics(ground, listed, useful_only)
+            return self._engines[listed, useful_only]
 
     def episode_length(self, horizon: int | None = None) -> int:
         """The most steps that an episode takes: `horizon`, or else the task's own, or else 1,000."""
         steps = (self.horizon or _DEFAULT_HORIZON) if horizon is None else arguments.whole("horizon", horizon, 1)
-        return min(steps, 2**62)
+        return min(steps, _LONGEST_HORIZON)
 
     def state(self, words: np.ndarray | bytes) -> State:
         return State(self.derivation, self.vocabulary, bytes(words))
@@ -172,7 +174,7 @@ class Task:
         engine, cpfs = self.engine(), self.ground.cpfs
         if engine.actions is None and cpfs and not self.is_terminal(state) and not cpfs.joint.unenforced:
             parts = [cpfs.action({fluent: value}) for fluent, value in cpfs.joint.settings(engine.open_edges())]
-            return [Action()] * self.is_applicable(state, Action()) + parts
+            return [NOOP, *parts] if self.is_applicable(state, NOOP) else parts
         actions = self.applicable(state) if not cpfs or cpfs.joint.is_finite else []
         return list(dict.fromkeys(Action(x.settings[n : n + 1]) for x in actions for n in range(len(x.settings) or 1)))
 

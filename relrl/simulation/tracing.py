@@ -87,9 +87,8 @@ def _arithmetic(name: str, left: Any, right: Any) -> Symbol:
 
 def _comparison(relation: str, left: Any, right: Any) -> Symbol:
     builder, (x, y) = _operands(left, right)
-    compare = (
-        builder.icmp_signed if x.type == WORD else builder.fcmp_unordered if relation == "!=" else builder.fcmp_ordered
-    )
+    on_reals = builder.fcmp_unordered if relation == "!=" else builder.fcmp_ordered  # NaN is unequal to everything.
+    compare = builder.icmp_signed if x.type == WORD else on_reals
     return Symbol(builder, compare(relation, x, y))
 
 

@@ -24,7 +24,10 @@ CONDITION = np.dtype([("slot", "i4"), ("truth", "i4"), ("weight", "i8")])
 
 
 class Truth(NamedTuple):
-    """A byte for each atom. A near place is its own slot, and far atoms' slots come last."""
+    """A byte for each atom. A near place is its own slot, and far atoms' slots come last.
+
+    `bit_slots` has the slot of each state bit, and `seen` holds the bits of the state that was in view last.
+    """
 
     atoms: np.ndarray
     far_places: np.ndarray
@@ -47,7 +50,8 @@ class RuleTable:
     def add(self, strata: Iterable[Sequence[Rule]], slots: Mapping[int, int]) -> RuleTable:
         """`slots` has one for the number of each atom."""
         for stratum in strata:
-            start = len(self.rules) if len({rule.head for rule in stratum}) > 1 else -1
+            is_recursive = len({rule.head for rule in stratum}) > 1
+            start = len(self.rules) if is_recursive else -1
             for rule in stratum:
                 first, again = len(self.conditions), start if rule is stratum[-1] else -1
                 self.conditions += [(slots[abs(literal)], literal > 0, weight) for literal, weight in rule.body]
@@ -77,7 +81,7 @@ def new_truth(
 
 @inline
 def is_true(atoms: np.ndarray, far_places: np.ndarray, place: int) -> int:
-    return atoms[max(place, 0) if place < FAR else _far_slot(far_places, len(atoms), place)]
+    return atoms[max(place, FALSE) if place < FAR else _far_slot(far_places, len(atoms), place)]
 
 
 @kernel
@@ -86,7 +90,8 @@ def _far_slot(far_places: np.ndarray, slots: int, place: int) -> int:
     while low < high:
         middle = (low + high) >> 1
         low, high = (middle + 1, high) if far_places[middle] < place else (low, middle)
-    return slots - len(far_places) + low if low < len(far_places) and far_places[low] == place else 0
+    is_there = low < len(far_places) and far_places[low] == place
+    return slots - len(far_places) + low if is_there else FALSE
 
 
 @entry
@@ -108,14 +113,14 @@ def _derive(rules: np.ndarray, conditions: np.ndarray, atoms: np.ndarray) -> Non
     """The one model of a stratified program: each stratum is repeated until it derives nothing new."""
     for number in range(len(rules)):
         atoms[rules[number].head] = 0
-    number, latest = 0, -1
+    number, last_fired = 0, -1
     while number < len(rules):
         rule, total = rules[number], 0
         if not atoms[rule.head]:
             for place in range(rule.first, rule.stop):
                 total += conditions[place].weight * (atoms[conditions[place].slot] == conditions[place].truth)
             if total >= rule.bound:
-                atoms[rule.head], latest = 1, number
+                atoms[rule.head], last_fired = 1, number
         number += 1
-        if 0 <= rule.again <= latest:
-            number, latest = rule.again, -1
+        if 0 <= rule.again <= last_fired:
+            number, last_fired = rule.again, -1
