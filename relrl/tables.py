@@ -28,7 +28,3 @@ def html_table(rows: Rows, caption: str = "") -> str:
         f'<table class="tex2jax_ignore mathjax_ignore"><caption>{html.escape(caption)}</caption>'
         f"<thead>{line('th', rows[0])}</thead><tbody>{''.join(line('td', row) for row in rows[1:])}</tbody></table>"
     )
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

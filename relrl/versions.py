@@ -7,9 +7,8 @@ from importlib import metadata
 
 @cache
 def versions() -> dict[str, str]:
-    return {name: _version(name) for name in ("relrl", "numpy", "numba", "clingo")} | {
-        "python": platform.python_version()
-    }
+    packages = {name: _version(name) for name in ("relrl", "numpy", "numba", "clingo")}
+    return packages | {"python": platform.python_version()}
 
 
 def _version(package: str) -> str:

@@ -85,6 +85,7 @@ class Agent(Policy):
         save_agent(self, path)
 
     def __repr__(self) -> str:
+        """With the settings that are off their defaults. An empty list is as good as an empty tuple."""
         parameters = inspect.signature(type(self)).parameters
         changed = (
             f"{name}={value!r}"

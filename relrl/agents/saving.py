@@ -16,7 +16,7 @@ from relrl.versions import versions
 
 FORMAT, VERSION = "relrl agent", 1
 
-Kind = TypeVar("Kind", bound=Agent)
+AnyAgent = TypeVar("AnyAgent", bound=Agent)
 
 
 def save_agent(agent: Agent, path: PathLike) -> None:
@@ -37,7 +37,7 @@ def save_agent(agent: Agent, path: PathLike) -> None:
 @overload
 def load_agent(path: PathLike) -> Any: ...
 @overload
-def load_agent(path: PathLike, kind: type[Kind]) -> Kind: ...
+def load_agent(path: PathLike, kind: type[AnyAgent]) -> AnyAgent: ...
 def load_agent(path: PathLike, kind: type[Agent] | None = None) -> Agent:
     """The agent that `save` wrote. A file never imports anything, so an agent of your own needs its class as `kind`."""
     if kind is not None and not (isinstance(kind, type) and issubclass(kind, Agent)):
@@ -78,6 +78,7 @@ def _kind(saved: dict[str, Any], own: Sequence[type[Agent]], path: PathLike) -> 
     if saved["agent"] in AGENTS:
         return built_in(saved["agent"])
     name = saved["agent"].rpartition(":")[2]
-    for kind in (kind for kind in own if kind.__name__ == name):
-        return kind
+    for kind in own:
+        if kind.__name__ == name:
+            return kind
     raise InputError(f"'{path}' holds a {name!r}, which is none of relrl's agents. Give its class, or its --code.")

@@ -14,7 +14,8 @@ from typer import Argument, Option
 
 import relrl
 from relrl.cli.inputs import users_agents
-from relrl.cli.options import Cluster, Code, Jobs, Json, Overwrite, remark, report
+from relrl.cli.options import Cluster, Code, Jobs, Json, Overwrite
+from relrl.cli.printing import remark, report
 from relrl.errors import InputError, suggestion
 
 _NOT_IN_FILES = ("output", "overwrite", "jobs", "cluster", "progress")

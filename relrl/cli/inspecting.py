@@ -6,7 +6,8 @@ import typer
 
 import relrl
 from relrl.cli.inputs import load_task
-from relrl.cli.options import Files, Json, Problem, Rules, Seed, report
+from relrl.cli.options import Files, Json, Problem, Rules, Seed
+from relrl.cli.printing import report
 from relrl.errors import Error
 from relrl.tables import text_table
 
@@ -56,6 +57,5 @@ def check(files: Files, problem: Problem = None, rules: Rules = None, seed: Seed
 
 
 def _located(fault: Any) -> dict[str, Any]:
-    return {"message": fault.message} | {
-        name: getattr(fault.position, name, None) for name in ("path", "line", "column")
-    }
+    place = {name: getattr(fault.position, name, None) for name in ("path", "line", "column")}
+    return {"message": fault.message} | place

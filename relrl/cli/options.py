@@ -1,10 +1,7 @@
-"""The arguments that several commands take, and how results are printed."""
+"""The arguments that several commands take."""
 
-import json
-import math
-import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -27,20 +24,3 @@ Jobs = Annotated[int | None, Option(help="How many processes to run. By default,
 Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to run on instead.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-
-
-def report(as_json: bool, result: Any, *parts: object) -> None:
-    print(json.dumps(_finite(result), indent=2) if as_json else "\n".join(map(str, parts)), flush=True)
-
-
-def remark(text: str) -> None:
-    print(text, file=sys.stderr)
-
-
-def _finite(value: Any) -> Any:
-    """JSON has no NaN or infinity, so they become null."""
-    if isinstance(value, dict):
-        return {key: _finite(inner) for key, inner in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_finite, value))
-    return None if isinstance(value, float) and not math.isfinite(value) else value

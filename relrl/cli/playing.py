@@ -10,7 +10,8 @@ from typer import Argument, Option
 
 import relrl
 from relrl.cli.inputs import changed_state, load_task, saved_agent, split_agents, users_agents
-from relrl.cli.options import Changes, Code, Horizon, Json, Overwrite, Problem, Rules, Seed, remark, report
+from relrl.cli.options import Changes, Code, Horizon, Json, Overwrite, Problem, Rules, Seed
+from relrl.cli.printing import remark, report
 from relrl.cli.scores import score_table, scores
 from relrl.errors import InputError
 from relrl.images import image_format
@@ -103,11 +104,13 @@ def explain(
         image_format(draw)
         require_writable(draw, overwrite)
     (learner,) = agents.values()
+    # An agent explains itself in general, or in a state of a task, or not at all. Its parameters tell which.
     takes = inspect.signature(learner.explain).parameters if hasattr(learner, "explain") else {}
     is_general = "top" in takes and "task" not in takes
     if not is_general and not files:
         raise InputError(f"a {type(learner).__name__} is explained in a state of a task. Give the task too.")
-    explanation, ratings, table = learner.explain(top, draw) if is_general else None, None, None
+    explanation = learner.explain(top, draw) if is_general else None
+    ratings, table = None, None
     if files:
         task = load_task(files, problem, rules, seed)
         state = changed_state(task, changes)

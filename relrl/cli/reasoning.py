@@ -7,7 +7,8 @@ from typer import Option
 
 import relrl
 from relrl.cli.inputs import changed_state, load_task
-from relrl.cli.options import Changes, Files, Hidden, Json, Overwrite, Problem, Rules, Seed, report
+from relrl.cli.options import Changes, Files, Hidden, Json, Overwrite, Problem, Rules, Seed
+from relrl.cli.printing import report
 from relrl.outputs import require_writable, writable_folder, write_text
 
 Method = Annotated[Literal["ao", "fsa"], Option(help="All outcomes, or the likeliest one in free space.")]

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 import relrl
-from relrl.tables import counted, text_table
+from relrl.tables import text_table
+from relrl.wording import counted
 
 
 def scores(policies: Mapping[str, Any], task: relrl.Task, episodes: int, **options: Any) -> dict[str, Any]:
@@ -32,6 +33,7 @@ def score_table(name: str, task: relrl.Task, episodes: int, found: Mapping[str, 
         for policy, x in found.items()
         if x
     ]
-    width = 4 if task.model.goal or task.model.terminations else 2
-    table = text_table([row[:width] for row in [["policy", "return", "steps", "goal"], *rows]], "  ")
+    can_end = task.model.goal or task.model.terminations
+    heading = ["policy", "return", "steps", "goal"] if can_end else ["policy", "return"]
+    table = text_table([heading, *(row[: len(heading)] for row in rows)], "  ")
     return f"On {name}, over {counted(episodes, 'episode')}:\n{table}"

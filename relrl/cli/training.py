@@ -15,13 +15,14 @@ from typer import Argument, Option
 import relrl
 from relrl.agents.catalogue import AGENTS
 from relrl.cli.inputs import load_tasks_and_tests, saved_agent, settings_from, users_agents
-from relrl.cli.options import Code, Horizon, Json, Overwrite, Rules, remark, report
+from relrl.cli.options import Code, Horizon, Json, Overwrite, Rules
+from relrl.cli.printing import remark, report
 from relrl.cli.scores import score_table, scores
 from relrl.errors import InputError
 from relrl.experiments.interrupts import HeldInterrupt, interrupted_by_termination
 from relrl.images import image_format
 from relrl.outputs import require_writable
-from relrl.tables import counted
+from relrl.wording import counted
 
 _DEFAULT_AGENT = "first-order"
 
@@ -68,7 +69,8 @@ def train(
     relrl train maze-25 --agent rmax --set hidden=wall --set m=5 --episodes 300
     relrl train recon-3 --save recon.agent --resume
     """
-    start = save if resume and save and (save.exists() or not start) else start
+    if resume and save and (save.exists() or not start):
+        start = save
     if resume and not start:
         raise InputError("--resume needs the saved agent, as --save or as --from.")
     keywords, own = settings_from(settings or ()), users_agents(code)

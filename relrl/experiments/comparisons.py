@@ -60,7 +60,7 @@ def experiment(
     testing = {label: venues(given) for label, given in labelled("tests", tests).items()} if tests else {}
     epsilons, test_episodes = _epsilons(epsilon, agents), arguments.whole("test_episodes", test_episodes)
     limits.RUNS.check(len(agents) * len(training) * len(numbers), "The experiment")
-    cases = {}
+    cases = {}  # The arguments of `_trial`.
     for seed in numbers:
         exams = {label: venue(seed) for label, venue in testing.items()}
         _require_domains(exams, [venue(seed) for venue in training.values()])
@@ -131,6 +131,7 @@ def _read(names: tuple[str, str, int], outcome: dict[str, Any]) -> Trial:
 
 
 def _checked(schedule: _Schedule) -> _Schedule:
+    """Making a run refuses a bad schedule now, and not in a worker."""
     seed, episodes, seconds, horizon, epsilon = schedule
     Run([], 1 if episodes is None else episodes, seconds, seed, horizon, 0 if epsilon is None else epsilon)
     return schedule
@@ -139,11 +140,13 @@ def _checked(schedule: _Schedule) -> _Schedule:
 def _exams(exams: Mapping[str, Venue], name: str, venue: Venue) -> dict[str, Venue]:
     """One task each. Where a label stands for several, their problems' names tell them apart."""
     suited = {label: x for label, x in exams.items() if x.tasks[0].domain == venue.tasks[0].domain} or {name: venue}
-    return {
-        label if len(each.tasks) == 1 else f"{label}: {task.name}": each if len(each.tasks) == 1 else Venue((task,))
-        for label, each in suited.items()
-        for task in each.tasks
-    }
+    found = {}
+    for label, exam in suited.items():
+        if len(exam.tasks) == 1:
+            found[label] = exam
+        else:
+            found |= {f"{label}: {task.name}": Venue((task,)) for task in exam.tasks}
+    return found
 
 
 def _require_domains(exams: Mapping[str, Venue], training: Iterable[Venue]) -> None:

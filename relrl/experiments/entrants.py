@@ -16,8 +16,7 @@ from relrl.agents.protocol import Agent, Learner, kept_keywords
 from relrl.agents.saving import load_among
 from relrl.errors import InputError, suggestion
 from relrl.experiments.fingerprints import fingerprint
-
-BASELINES = ("random", "noop")
+from relrl.experiments.players import BASELINES
 
 
 def new_agent(kind: Any, settings: Mapping[str, Any], seed: int = 0) -> Any:

@@ -21,6 +21,8 @@ from relrl.simulation.vocabulary import ActionLike
 
 PolicyLike: TypeAlias = Policy | Learner | Callable[[State], ActionLike] | str
 
+BASELINES = ("random", "noop")
+
 
 def player_for(policy: PolicyLike, task: Task) -> Player:
     if isinstance(policy, Policy):
@@ -53,7 +55,7 @@ def chooser_for(
             return act(task, state, **{name: value for name, value in clock.items() if name in wanted})
 
         return choose
-    if policy in ("random", "noop"):
+    if policy in BASELINES:
         return lambda state, _: task.random_action(state, chance) if policy == "random" else NOOP
     if callable(policy):
         return lambda state, _: policy(state)
@@ -61,7 +63,7 @@ def chooser_for(
 
 
 def _unknown(policy: object) -> InputError:
-    hint = suggestion(policy, ["random", "noop"]) if isinstance(policy, str) else ""
+    hint = suggestion(policy, BASELINES) if isinstance(policy, str) else ""
     return InputError(
         f"a policy is an agent, a solution, a function of the state, 'random' or 'noop', not {policy!r}.{hint}"
     )

@@ -21,7 +21,8 @@ Show = Callable[[int], None]
 """Is told how many episodes have ended."""
 
 _SLICE_SECONDS = 0.05
-_FIRST_SLICE = 2
+_FIRST_SLICE, _FASTEST_GROWTH = 2, 8
+"""The steps of the first slice, and how many times longer than the last a slice may be."""
 _GRACE_SECONDS = 0.5
 """How long a run that has to stop waits for its episode to end. After that the episode is abandoned."""
 _FIRST_FORECAST = 1 << 16
@@ -97,9 +98,11 @@ class _Sheet:
         if not self.run.seconds:
             return self.most
         share = self.run.share(self.done)
-        return min(self.most, max(self.done + 1, int(self.done / share)) if self.done and share else _FIRST_FORECAST)
+        expected = max(self.done + 1, int(self.done / share)) if self.done and share else _FIRST_FORECAST
+        return min(self.most, expected)
 
     def first(self, count: int) -> list[np.ndarray]:
+        """So many entries of each column, which grows if need be."""
         if count > len(self.columns[0]):
             grown = [np.zeros(min(2 * count, self.most), column.dtype) for column in self.columns]
             for new, old in zip(grown, self.columns, strict=True):
@@ -133,6 +136,7 @@ class _Seat:
         self.player.engine.check(self._world)
         self.taken += self._slice - int(cursor[BUDGET])
         if not cursor[BUDGET]:
-            self._slice = max(_FIRST_SLICE, int(self._slice * min(8, _SLICE_SECONDS / (time.perf_counter() - started))))
+            growth = min(_FASTEST_GROWTH, _SLICE_SECONDS / (time.perf_counter() - started))
+            self._slice = max(_FIRST_SLICE, int(self._slice * growth))
         if sheet.done:
             self.player.engine.expect(self.player.engine.steps_taken + self.taken / run.share(sheet.done + 1))

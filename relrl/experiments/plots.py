@@ -62,7 +62,8 @@ def _band(axes: Axes, runs: np.ndarray, window: int, number: int, sem: bool) -> 
     shown = np.unique(np.linspace(window, runs.shape[1], _MOST_POINTS).astype(int))
     totals = np.cumsum(np.pad(runs, ((0, 0), (1, 0))), axis=1)
     smooth = (totals[:, shown] - totals[:, shown - window]) / window
-    mean, deviation, episodes = smooth.mean(axis=0), smooth.std(axis=0, ddof=len(runs) > 1), shown - (window - 1) / 2
+    episodes = shown - (window - 1) / 2  # The middle of each window.
+    mean, deviation = smooth.mean(axis=0), smooth.std(axis=0, ddof=len(runs) > 1)
     deviation /= np.sqrt(len(runs)) if sem else 1
     colour, style = _COLOURS[number % len(_COLOURS)], ("-", "--", ":")[number // len(_COLOURS) % 3]
     axes.fill_between(episodes, mean - deviation, mean + deviation, color=colour, alpha=0.16, linewidth=0)

@@ -8,7 +8,9 @@ from contextlib import contextmanager
 @contextmanager
 def progress_bar(title: str, total: int, wanted: bool | None) -> Iterator[Callable[[int], None]]:
     """Gives a function that sets how much is done. `wanted` None means: if standard error is a terminal."""
-    if not (sys.stderr is not None and sys.stderr.isatty() if wanted is None else wanted):
+    if wanted is None:
+        wanted = sys.stderr is not None and sys.stderr.isatty()
+    if not wanted:
         yield lambda _: None
         return
     from rich import progress

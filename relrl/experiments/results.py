@@ -11,7 +11,7 @@ import numpy as np
 
 from relrl.experiments.plots import plot_curves
 from relrl.outputs import PathLike
-from relrl.tables import counted
+from relrl.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

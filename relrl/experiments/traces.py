@@ -15,7 +15,7 @@ from relrl.model.expressions import Value
 from relrl.simulation.state import State
 from relrl.simulation.task import Task, require_task
 from relrl.simulation.vocabulary import ActionLike
-from relrl.tables import counted
+from relrl.wording import counted
 
 _ENDINGS = {"goal": "Reached the goal", "dead end": "Met a dead end", "cut off": "Stopped"}
 
@@ -30,12 +30,13 @@ class Step(NamedTuple):
 
     @property
     def summary(self) -> str:
-        signs = {True: "+", False: "-"}
-        parts = (
-            f"{signs[x]}{atom}" if isinstance(x, bool) else describe(atom, float(f"{x:.6g}") if type(x) is float else x)
-            for atom, x in self.changes.items()
-        )
-        return "  ".join(parts) or "no change"
+        return "  ".join(_change(atom, value) for atom, value in self.changes.items()) or "no change"
+
+
+def _change(atom: GroundAtom, value: Value) -> str:
+    if isinstance(value, bool):
+        return f"+{atom}" if value else f"-{atom}"
+    return describe(atom, float(f"{value:.6g}") if isinstance(value, float) else value)
 
 
 @dataclass(frozen=True)

@@ -47,9 +47,10 @@ class Trials(tuple[Trial, ...]):
         """Means over the seeds, with their standard errors: of the last tenth of training, and of each test."""
         rows = []
         for (task, agent), trials in self._groups().items():
-            stages = {None: [x.history.final for x in trials]} | {
-                test: [x.tests[test].mean for x in trials if test in x.tests] for each in trials for test in each.tests
-            }
+            stages: dict[str | None, list[float]] = {None: [trial.history.final for trial in trials]}
+            for trial in trials:
+                for name, result in trial.tests.items():
+                    stages.setdefault(name, []).append(result.mean)
             for test, means in stages.items():
                 statistics = {"mean": float(np.mean(means)), "sem": standard_error(np.array(means))}
                 rows.append({"task": task, "agent": agent, "test": test, "seeds": len(means), **statistics})
@@ -62,15 +63,20 @@ class Trials(tuple[Trial, ...]):
     def write(self, directory: PathLike) -> list[Path]:
         """Writes tidy tables of the runs, their episodes and their tests, and the learning curves."""
         folder = writable_folder(directory)
-        runs = ((*x[:3], len(x.history.returns), x.history.mean, x.history.final, *x.facts.values()) for x in self)
-        write_csv(folder / _RUNS, [*_KEY, "episodes", "mean_return", "final_return", *self[0].facts], runs)
+        write_csv(folder / _RUNS, [*_KEY, "episodes", "mean_return", "final_return", *self[0].facts], self._runs())
         write_csv(folder / _EPISODES, [*_KEY, "episode", "return", "steps", "goal"], self._episodes())
-        tests = (
-            (*x[:3], name, len(y.returns), y.mean, y.sem, y.goal_rate) for x in self for name, y in x.tests.items()
-        )
-        write_csv(folder / _TESTS, [*_KEY, "test", "episodes", "mean_return", "sem", "goal_rate"], tests)
+        write_csv(folder / _TESTS, [*_KEY, "test", "episodes", "mean_return", "sem", "goal_rate"], self._tests())
         self.plot(folder / _CURVES)
         return [folder / name for name in OUTPUTS]
+
+    def _runs(self) -> Iterator[tuple[Any, ...]]:
+        for agent, task, seed, history, _, facts in self:
+            yield agent, task, seed, len(history.returns), history.mean, history.final, *facts.values()
+
+    def _tests(self) -> Iterator[tuple[Any, ...]]:
+        for agent, task, seed, _, tests, _ in self:
+            for name, result in tests.items():
+                yield agent, task, seed, name, len(result.returns), result.mean, result.sem, result.goal_rate
 
     def _episodes(self) -> Iterator[tuple[Any, ...]]:
         for agent, task, seed, history, *_ in self:

@@ -15,6 +15,7 @@ from relrl.parsing.names import unknown
 from relrl.parsing.sorts import Typed
 from relrl.parsing.tree import Node
 from relrl.parsing.vocabulary import Vocabulary
+from relrl.wording import counted
 
 # It stands in for a faulty operand, and raises no further fault: it fits as a number, and has no known value.
 _PLACEHOLDER = Typed(Variable("?"), sorts.BOOL)
@@ -22,8 +23,7 @@ _PLACEHOLDER = Typed(Variable("?"), sorts.BOOL)
 
 def check_arity(name: Node, expected: int, arguments: Sized) -> None:
     if len(arguments) != expected:
-        noun = "argument" if expected == 1 else "arguments"
-        raise name.error(f"{name.quoted} takes {expected} {noun}, not {len(arguments)}.")
+        raise name.error(f"{name.quoted} takes {counted(expected, 'argument')}, not {len(arguments)}.")
 
 
 class Checker(ABC):

@@ -1,14 +1,11 @@
 """Collecting faults, so that one run reports several."""
 
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from relrl.errors import InputError, Position, joined
-from relrl.parsing.tree import Node
 
 _MOST = 20
-_MOST_LISTED = 20
 
 
 class _EnoughError(Exception):
@@ -39,14 +36,3 @@ class Faults:
             pass
         if self._found:
             raise joined(sorted(self._found.values(), key=lambda e: (e.path or "", e.line or 0, e.column or 0)))
-
-
-def warn(node: Node, message: str) -> None:
-    warnings.warn(f"{node.position}: {message}", stacklevel=2)
-
-
-def listing(words: Sequence[str], conjunction: str = "and") -> str:
-    """The words as 'a, b and c'. A very long list is cut short."""
-    if len(words) > _MOST_LISTED:
-        words = [*words[: _MOST_LISTED - 1], f"{len(words) - _MOST_LISTED + 1:,} more"]
-    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if len(words) > 1 else "".join(words)

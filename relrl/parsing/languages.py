@@ -52,10 +52,6 @@ class Document:
         return [name_of(block) for block in self.blocks if block.kind in ("instance", "problem")]
 
 
-def parse(sources: Sequence[Source], problem: str | None = None) -> Model:
-    return translate(list(map(Document, sources)), problem)
-
-
 def translate(documents: Sequence[Document], problem: str | None, domain_from: Sequence[Document] = ()) -> Model:
     """The checked model of a domain and one problem. `problem` names it, where the documents hold several.
 

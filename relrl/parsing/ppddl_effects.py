@@ -7,13 +7,13 @@ from typing import cast
 
 from relrl.model.atoms import GroundAtom
 from relrl.model.declarations import Facts
+from relrl.model.distributions import ROUNDING
 from relrl.model.effects import NOTHING, Assign, Effect, ForEach, Increase, OneOf, Reward, Together, When
 from relrl.model.expressions import FALSE, TRUE, Atom, Constant, Value, apply
 from relrl.parsing.ppddl_expressions import PpddlChecker, fraction
 from relrl.parsing.tree import Node
 
 _SCALINGS = {"scale_up": "*", "scale_down": "/"}
-_ROUNDING = 1e-9
 _FINEST = 10**30
 
 
@@ -99,7 +99,7 @@ class EffectChecker:
             if not 0 <= probability <= 1:
                 raise number.error(f"expected a probability between 0 and 1, but found {number.quoted}.")
         total = _total(probabilities)
-        if total > 1 + _ROUNDING:
+        if total > 1 + ROUNDING:
             raise numbers[0].error(f"these probabilities sum to {float(total):.10g}, which is more than 1.")
         if total < 1:
             probabilities.append(1 - total)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from relrl.model.declarations import Formula, Model
 from relrl.parsing import rddl_instance
-from relrl.parsing.faults import Faults, warn
+from relrl.parsing.faults import Faults
 from relrl.parsing.rddl_declarations import declare, enum_names
 from relrl.parsing.rddl_dynamics import Dynamics
 from relrl.parsing.rddl_expressions import RddlChecker
@@ -54,7 +54,7 @@ def _non_fluents(blocks: Blocks, instance: Node, domain: Node) -> list[Node]:
     if reference := instance.setting("non_fluents_name"):
         chosen = [blocks.referred("non_fluents", reference)]
     elif len(chosen) == len(blocks.of("instance")) == 1:
-        warn(instance.children[0], f"this instance lacks 'non-fluents = {name_of(chosen[0])};', which is assumed.")
+        instance.children[0].warn(f"this instance lacks 'non-fluents = {name_of(chosen[0])};', which is assumed.")
     else:
         return []
     blocks.check_domain_name(chosen[0], domain)

@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 
-from relrl.model.distributions import DISTRIBUTIONS
+from relrl.model.distributions import DISTRIBUTIONS, SUM_TOLERANCE
 from relrl.model.expressions import Constant, Draw, Expression, Pick, apply
 from relrl.model.traversal import free_variables, substitute
 from relrl.parsing import sorts
 from relrl.parsing.checker import Checker, check_arity
 from relrl.parsing.constants import constant_value
-from relrl.parsing.faults import listing
 from relrl.parsing.rddl_values import case_labels
 from relrl.parsing.sorts import Typed
 from relrl.parsing.tree import Node
-
-_SUM_TOLERANCE = 1e-4
+from relrl.wording import listing
 
 
 def draw(checker: Checker, name: Node, *arguments: Node) -> Typed:
@@ -61,9 +59,9 @@ def _pick(name: Node, objects: tuple[str, ...], weights: Sequence[Expression]) -
     normalised = name.text == "Discrete"
     known = [value for value in map(constant_value, weights) if value is not None]
     complete, total = len(known) == len(weights), sum(known)
-    if min(known, default=0) < -_SUM_TOLERANCE:
+    if min(known, default=0) < -SUM_TOLERANCE:
         raise name.error(f"{name.text} is given the negative weight {min(known):g}.")
-    if normalised and (total > 1 + _SUM_TOLERANCE or (complete and total < 1 - _SUM_TOLERANCE)):
+    if normalised and (total > 1 + SUM_TOLERANCE or (complete and total < 1 - SUM_TOLERANCE)):
         raise name.error(f"the probabilities of this Discrete sum to {total:g}, not 1.")
     if complete and total == 0:
         raise name.error(f"the weights of this {name.text} are all 0.")

@@ -20,13 +20,14 @@ from relrl.model.expressions import (
 from relrl.model.operators import OPERATORS
 from relrl.parsing import sorts
 from relrl.parsing.checker import Checker, applied, check_arity
-from relrl.parsing.faults import Faults, listing
+from relrl.parsing.faults import Faults
 from relrl.parsing.names import unknown
 from relrl.parsing.rddl_draws import compact_discrete, discrete, draw
 from relrl.parsing.rddl_values import KEYWORD_VALUES, case_labels, literal, object_of, spellings
 from relrl.parsing.sorts import Sort, Typed
 from relrl.parsing.tree import Node
 from relrl.parsing.vocabulary import Vocabulary
+from relrl.wording import listing
 
 _OPERATIONS = {"disjunction": "or", "conjunction": "and", "negation": "not", "product": "*", "quotient": "/"}
 _NUMERIC = [name for name, operator in OPERATORS.items() if operator.takes == "number"]

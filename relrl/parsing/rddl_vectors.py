@@ -10,12 +10,11 @@ from relrl.model.expressions import (
     Expression,
     Matrix,
     Parameter,
-    Pick,
     Switch,
     Variable,
     apply,
 )
-from relrl.model.traversal import descendants, free_variables, substitute
+from relrl.model.traversal import free_variables, is_random, substitute
 from relrl.parsing import sorts
 from relrl.parsing.checker import check_arity
 from relrl.parsing.rddl_expressions import RddlChecker, Use
@@ -67,7 +66,7 @@ class VectorDraw:
         self._checker.slots = []
         if self._index.name in free_variables(expression):
             raise node.error(f"all entries share one draw, so write '_' in place of '{self._index.name}'.")
-        if any(isinstance(part, Draw | Pick) for part in descendants(expression)):
+        if is_random(expression):
             raise node.error(f"an argument of {self._name.text} cannot be random. Put the draw in an interm-fluent.")
         return expression
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from relrl.errors import ArgumentError, InputError, suggestion
-from relrl.parsing.faults import listing, warn
 from relrl.parsing.tree import Node
+from relrl.wording import listing
 
 
 def name_of(block: Node) -> str:
@@ -62,7 +62,7 @@ class Blocks:
     def check_domain_name(self, block: Node, domain: Node) -> None:
         reference = block.setting("domain_name")
         if reference and not self._named([domain], reference.text):
-            warn(reference, f"this names the domain {reference.quoted}, but is loaded with '{name_of(domain)}'.")
+            reference.warn(f"this names the domain {reference.quoted}, but is loaded with '{name_of(domain)}'.")
 
     def _named(self, blocks: Sequence[Node], name: str) -> list[Node]:
         return [block for block in blocks if self.fold(name_of(block)) == self.fold(name)]

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from relrl import limits
 from relrl.errors import InputError, Position
+from relrl.outputs import PathLike
 
 _CHUNK = 1 << 20
 
@@ -38,7 +39,7 @@ class Source:
         return list(itertools.accumulate((len(line) + 1 for line in self._lines[:-1]), initial=0))
 
 
-def read(path: str | os.PathLike[str]) -> Source:
+def read(path: PathLike) -> Source:
     """A file as UTF-8. Other bytes are harmless in comments, and syntax errors elsewhere."""
     name = os.fspath(path)
     if "\n" in name:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping, Set
 
 from relrl.errors import InputError, suggestion
-from relrl.parsing.faults import listing
 from relrl.parsing.sources import Source
 from relrl.parsing.tree import quote
+from relrl.wording import listing
 
 _WORD = re.compile(r"[:?@$]?\w[\w.-]{0,99}|\S")
 _HEAD = re.compile(r"\(\s*([A-Za-z][\w-]*)\s*$")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -50,6 +51,9 @@ class Node:
 
     def error(self, message: str) -> InputError:
         return InputError(message, self.position)
+
+    def warn(self, message: str) -> None:
+        warnings.warn(f"{self.position}: {message}", stacklevel=2)
 
     def formula(self, expression: Expression) -> Formula:
         return Formula(expression, self.one_line, self.position)

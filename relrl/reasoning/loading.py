@@ -11,18 +11,17 @@ from relrl.bundled import repository
 from relrl.errors import InputError, suggestion
 from relrl.grounding.headroom import building_graphs
 from relrl.logic.rule_types import with_rules
+from relrl.outputs import PathLike
 from relrl.parsing import Document, Source, read, translate
 from relrl.simulation.task import Task
 
-_Path = str | os.PathLike[str]
-
 
 def load(
-    *paths: _Path,
+    *paths: PathLike,
     problem: str | None = None,
     seed: int = 0,
-    domain_from: Sequence[_Path] = (),
-    rules: _Path | None = None,
+    domain_from: Sequence[PathLike] = (),
+    rules: PathLike | None = None,
 ) -> Task:
     """Reads a task from RDDL or PPDDL files in any order, or takes a bundled one by name.
 
@@ -35,7 +34,7 @@ def load(
     return task_of(documents(paths, seed), problem, rules, documents(domain_from, seed) if domain_from else ())
 
 
-def loads(*texts: str, problem: str | None = None, rules: _Path | None = None) -> Task:
+def loads(*texts: str, problem: str | None = None, rules: PathLike | None = None) -> Task:
     """Like `load`, from the text of the files."""
     if not texts or not all(isinstance(text, str) for text in texts):
         raise InputError("loads needs the text of a task's files, as strings.")
@@ -43,7 +42,7 @@ def loads(*texts: str, problem: str | None = None, rules: _Path | None = None) -
     return task_of([Document(Source(name, text)) for name, text in zip(names, texts, strict=True)], problem, rules)
 
 
-def documents(paths: Sequence[_Path], seed: int) -> list[Document]:
+def documents(paths: Sequence[PathLike], seed: int) -> list[Document]:
     """Of some files, or of one task's name."""
     if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
         raise InputError("load needs the paths of a task's files, or the name of a bundled task.")
@@ -72,7 +71,7 @@ def _named_sources(name: str, seed: int) -> list[Source]:
 
 
 def task_of(
-    held: Sequence[Document], problem: str | None, rules: _Path | None, domain_from: Sequence[Document] = ()
+    held: Sequence[Document], problem: str | None, rules: PathLike | None, domain_from: Sequence[Document] = ()
 ) -> Task:
     with building_graphs():
         model = translate(held, problem, domain_from)
@@ -84,7 +83,7 @@ def task_of(
         return task
 
 
-def _rules_source(rules: _Path) -> Source:
+def _rules_source(rules: PathLike) -> Source:
     if not isinstance(rules, str | os.PathLike):
         raise InputError(f"rules must be the path of an ASP file, or its text, not {type(rules).__name__}.")
     return Source("<rules>", rules) if isinstance(rules, str) and is_program(rules) else read(rules)

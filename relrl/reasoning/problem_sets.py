@@ -16,8 +16,10 @@ class ProblemSet:
     """The problems in some files, or those of some tasks' names. Each file is read and parsed once."""
 
     def __init__(self, paths: Sequence[str], seed: int = 0, rules: PathLike | None = None) -> None:
-        self._seed, self._rules, self._are_names = seed, rules, len(paths) > 1 and all(map(is_name, paths))
+        self._seed, self._rules = seed, rules
+        self._are_names = len(paths) > 1 and all(map(is_name, paths))
         self._groups = [documents([x], seed) for x in paths] if self._are_names else [documents(paths, seed)]
+        """The documents that belong together: those of each name, or else all the files."""
 
     def tasks(self, problems: Sequence[str] = (), domain_from: Sequence[Document] = ()) -> list[Task]:
         """A task for each problem, or for those of these names."""

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from relrl.errors import InputError
-from relrl.parsing import parse, read
+from relrl.parsing import read
+from tests.parsing.texts import parse
 from tests.parsing.well_formed import assert_well_formed
 
 CORPUS = Path(__file__).parents[3] / "shared" / "corpus"

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from relrl.errors import InputError
-from relrl.parsing import parse, read
-from tests.parsing.texts import CASES, fault, marked, ppddl, rddl
+from relrl.parsing import read
+from tests.parsing.texts import CASES, fault, marked, parse, ppddl, rddl
 
 EXPECTED = json.loads((CASES / "expected.json").read_text())
 K = "k : { interm-fluent, int };"

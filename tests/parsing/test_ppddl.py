@@ -4,8 +4,8 @@ from relrl.errors import InputError
 from relrl.model.declarations import Kind
 from relrl.model.effects import NOTHING, Assign, ForEach, Increase, OneOf, Reward, Together, When
 from relrl.model.expressions import FALSE, TRUE, Atom, Constant, Parameter, Variable, apply
-from relrl.parsing import parse, read
-from tests.parsing.texts import CASES, FERRY, model, ppddl, prefix
+from relrl.parsing import read
+from tests.parsing.texts import CASES, FERRY, model, parse, ppddl, prefix
 
 P, F = Atom("p"), Atom("f")
 ADD = Assign(P, TRUE)

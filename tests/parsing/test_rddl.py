@@ -3,8 +3,8 @@ import math
 import pytest
 
 from relrl.model.declarations import Kind
-from relrl.parsing import parse, read
-from tests.parsing.texts import NURSERY, model, prefix, rddl
+from relrl.parsing import read
+from tests.parsing.texts import NURSERY, model, parse, prefix, rddl
 
 
 def parsed(expression, **holes):

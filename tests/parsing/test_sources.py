@@ -4,8 +4,8 @@ import pytest
 
 from relrl import limits
 from relrl.errors import InputError, LimitError
-from relrl.parsing import Source, parse, read
-from tests.parsing.texts import FERRY, NURSERY, fault, marked, model, ppddl, prefix, rddl
+from relrl.parsing import Source, read
+from tests.parsing.texts import FERRY, NURSERY, fault, marked, model, parse, ppddl, prefix, rddl
 
 SAMPLES = pytest.mark.parametrize("sample", [NURSERY, FERRY], ids=["rddl", "ppddl"])
 FORMS = {

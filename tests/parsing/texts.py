@@ -6,11 +6,15 @@ import pytest
 
 from relrl.errors import InputError
 from relrl.model import expressions as e
-from relrl.parsing import Source, parse
+from relrl.parsing import Document, Source, translate
 
 CASES = Path(__file__).parents[1] / "cases"
 NURSERY = Path(__file__).parent / "samples" / "nursery.rddl"
 FERRY = Path(__file__).parent / "samples" / "ferry.pddl"
+
+
+def parse(sources, problem=None):
+    return translate(list(map(Document, sources)), problem)
 
 
 def rddl(reward="0", *, types="", fluents="", cpfs="", sections="", instance=""):
