@@ -21,7 +21,9 @@ _WEIGHT_ALLOWED = 4
 
 def new_walk(engine: Engine) -> np.ndarray:
     """An outcome that takes many instructions counts as several, so that the limits bound time."""
-    walk, weight = np.zeros(1, WALK), max(1, size(engine.program).step // _ORDINARY_STEP)
+    # A schema's step is short, and sizing the program of many thousand actions takes seconds.
+    step = size(engine.program).step if engine.ground.cpfs else 0
+    walk, weight = np.zeros(1, WALK), max(1, step // _ORDINARY_STEP)
     # One action gets some allowance, since twenty coins alone take more than an ordinary step.
     walk["weight"], walk["most"] = weight, limits.OUTCOMES.value * min(weight, _WEIGHT_ALLOWED)
     return walk
