@@ -11,6 +11,16 @@ CASES = Path(__file__).parent / "cases"
 ARCHIVE = Path(rddlrepository.__file__).parent / "archive"
 SHARED = Path(__file__).parents[2] / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the corpora in ../shared are absent")
+ORIGINALS = {
+    "academic-advising-2014": "IPPC2014/AcademicAdvising",
+    "elevators-2011": "IPPC2011/Elevators",
+    "game-of-life-2011": "IPPC2011/GameOfLife",
+    "sysadmin-2011": "IPPC2011/SysAdmin",
+    "tamarisk-2014": "IPPC2014/Tamarisk",
+    "traffic-2011": "IPPC2011/Traffic",
+    "wildfire-2014": "IPPC2014/Wildfire",
+}
+"""The domains as first published, with the folders of their copies in rddlrepository."""
 
 
 def archived(instance):
@@ -63,3 +73,5 @@ COURIER = """(define (domain courier)
   (:objects Ayr Bude Cork Deal - town)
   (:init (at Ayr) (parcel) (road Ayr Bude) (road Bude Cork) (road Deal Ayr) (flooded Cork))
   (:goal (and (at Cork) (parcel))) (:goal-reward 10))"""
+COURIER_PROBLEM = COURIER[COURIER.index("(define (problem") :]
+COURIER_DOMAIN = COURIER.removesuffix(COURIER_PROBLEM)

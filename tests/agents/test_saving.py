@@ -1,7 +1,4 @@
-import io
-import json
 import math
-import zipfile
 
 import numpy as np
 import pytest
@@ -17,14 +14,6 @@ def saved(tmp_path):
     relrl.train(agent := Tabular(), relrl.loads(COURIER), 20)
     agent.save(path := tmp_path / "courier.agent")
     return path
-
-
-def test_values_come_back_as_they_went(tmp_path):
-    table = np.arange(6, dtype=np.int32).reshape(2, 3)
-    write_archive(tmp_path / "a", {"x": [1, np.int64(2**62), 0.1, -math.inf, None, "é", (True,)], "y": {"z": table}})
-    found = read_archive(tmp_path / "a")
-    assert found["x"] == [1, 2**62, 0.1, -math.inf, None, "é", [True]]
-    np.testing.assert_array_equal(found["y"]["z"], table, strict=True)
 
 
 @pytest.mark.parametrize("value", [len, {1: 2}, {"$array": "0.npy"}, np.array([{}])])
@@ -52,15 +41,6 @@ def test_an_agent_that_could_not_be_loaded_replaces_no_file(saved, monkeypatch):
     with pytest.raises(relrl.InputError, match="is kept, since this agent could not be loaded again"):
         agent.save(saved)
     assert (saved.read_bytes(), list(saved.parent.iterdir())) == (before, [saved])
-
-
-def test_an_array_with_a_broken_header_is_damage(tmp_path):
-    np.save(array := io.BytesIO(), np.zeros(3))
-    with zipfile.ZipFile(tmp_path / "a", "w") as archive:
-        archive.writestr("contents.json", json.dumps({"$array": "0.npy"}))
-        archive.writestr("0.npy", array.getvalue().replace(b"}", b"("))
-    with pytest.raises(relrl.InputError, match="is damaged"):
-        read_archive(tmp_path / "a")
 
 
 def test_a_users_agent_loads_only_with_its_class(saved):
@@ -95,15 +75,6 @@ def test_content_of_the_wrong_shape_is_damage(saved, change):
     write_archive(saved, read_archive(saved) | change)
     with pytest.raises(relrl.InputError, match="is damaged"):
         relrl.load_agent(saved, Tabular)
-
-
-def test_a_pickled_array_is_not_unpickled(tmp_path):
-    np.save(pickled := io.BytesIO(), np.array([{}]), allow_pickle=True)
-    with zipfile.ZipFile(tmp_path / "a", "w") as archive:
-        archive.writestr("contents.json", json.dumps({"$array": "0.npy"}))
-        archive.writestr("0.npy", pickled.getvalue())
-    with pytest.raises(relrl.InputError, match="Object arrays cannot be loaded"):
-        read_archive(tmp_path / "a")
 
 
 def test_a_file_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):

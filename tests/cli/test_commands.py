@@ -11,9 +11,7 @@ import relrl
 from relrl.cli import app, main
 from relrl.experiments import playing
 from tests import learners
-from tests.inputs import COURIER, buttons, flags, rddl_text
-
-DOMAIN, PROBLEM = COURIER.replace("(define (problem", "\0(define (problem").split("\0")
+from tests.inputs import COURIER, COURIER_DOMAIN, COURIER_PROBLEM, buttons, flags, rddl_text
 
 
 @pytest.fixture
@@ -111,9 +109,9 @@ def test_train_does_what_python_does(answer):
 
 
 def test_train_takes_several_problems_and_tests_on_others(answer):
-    Path("domain.pddl").write_text(DOMAIN)
+    Path("domain.pddl").write_text(COURIER_DOMAIN)
     for name in "abc":
-        Path(f"{name}.pddl").write_text(PROBLEM.replace("round", name))
+        Path(f"{name}.pddl").write_text(COURIER_PROBLEM.replace("round", name))
     found = answer("train", "a.pddl", "domain.pddl", "b.pddl", "--test", "c.pddl", "--test", "a", "--episodes", 5)
     assert (found["task"], list(found["tests"])) == ("a, b", ["c.pddl", "a"])
 
@@ -211,7 +209,7 @@ def test_a_bad_experiment_file_is_explained(run, text, message):
 
 
 def test_advice_names_options_rather_than_keywords(run):
-    Path("two.pddl").write_text(COURIER + PROBLEM.replace("round", "tour"))
+    Path("two.pddl").write_text(COURIER + COURIER_PROBLEM.replace("round", "tour"))
     assert run("check", "two.pddl")[2].endswith("Choose one with --problem.\n")
 
 

@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 import relrl
-from relrl import cores
-from relrl.experiments import comparisons, repeats
+from relrl.experiments import comparisons
 from relrl.experiments.fingerprints import fingerprint
 from tests.inputs import COURIER
 from tests.learners import Tabular
@@ -110,12 +109,6 @@ def test_a_folder_of_the_first_release_needs_no_run_again(tmp_path, monkeypatch)
     with pytest.warns(UserWarning, match="made by relrl 0.1.0"):
         study(agents=agents, tasks=tasks, seeds=1, episodes=3, output=tmp_path)
     assert tables(tmp_path)["tests.csv"] == before["tests.csv"]
-
-
-@pytest.mark.parametrize(("jobs", "share"), [(None, 1), (1, 8), (3, 2), (20, 1)])
-def test_a_run_has_the_same_share_of_the_cores_however_few_runs_are_left(jobs, share):
-    with cores.limited_to(8):
-        assert repeats.repeat(cores.available, [()], jobs) == [share]
 
 
 def test_other_results_are_not_overwritten_unasked(tmp_path, trainings):

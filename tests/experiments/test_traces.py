@@ -37,12 +37,6 @@ def test_a_scripted_action_must_be_applicable():
         relrl.simulate(relrl.loads(COURIER), ["Drive(Bude, Cork)"])
 
 
-def test_tasks_and_states_are_tables_in_a_notebook():
-    task = relrl.loads(COURIER)
-    assert "<td>Drive(town, town)</td><td>action</td>" in task._repr_html_()
-    assert "<td>at</td><td>at(Ayr)</td>" in task.initial_state._repr_html_()
-
-
 def test_a_policy_that_asks_is_told_the_steps_left():
     class Last:
         def act(self, task, state, steps_left):

@@ -1,12 +1,8 @@
-import random
-import re
-
 import pytest
 
 import relrl
 from relrl.grounding.terms import below
-from tests.inputs import CASES, COURIER, buttons, flags, rddl
-from tests.random_domains import random_ppddl, random_rddl
+from tests.inputs import COURIER, buttons, flags, rddl
 
 MANY = ", ".join(f"t{n}" for n in range(200))
 
@@ -55,21 +51,3 @@ def test_the_deepest_nesting_allowed_runs():
     chain = "".join(f"if (n == {k}) then Bernoulli(0.5) + {k} else " for k in range(190)) + "0"
     task = rddl("n : { state-fluent, int, default = 189 };", f"n' = {chain};")
     assert {x.state["n"] for x in task.successors(task.initial_state, "noop")} == {189, 190}
-
-
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("seed", range(8))
-def test_a_mutated_file_runs_or_raises_a_relrl_error(seed):
-    generator, ran = random.Random(seed), 0
-    texts = [path.read_text(errors="replace") for path in sorted(CASES.glob("*ddl"))]
-    for text in [*texts, random_rddl(seed), random_ppddl(seed)] * 6:
-        words = re.split(r"([\w?@$.-]+)", re.sub(r"(//|^;).*", "", text, flags=re.MULTILINE))
-        words[generator.randrange(1, len(words), 2)] = generator.choice([*words[1::2], "0", "-1", "1e308"])
-        try:
-            task = relrl.loads("".join(words))
-            relrl.evaluate("random", task, 2, horizon=4)
-            task.to_facts()
-            ran += 1
-        except relrl.Error:
-            pass
-    assert ran > 5

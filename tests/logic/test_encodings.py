@@ -39,3 +39,8 @@ def test_free_space_takes_the_first_likeliest_branch_and_nothing_hidden():
 def test_free_space_keeps_every_branch_whose_probability_varies():
     facts = "branch(0,0,varies). branch(0,1,1). branch(0,2,0). method(fsa)."
     assert answer_sets("outcomes", facts) == ["keep(0,0) keep(0,1)"]
+
+
+def test_a_path_skips_standing_still_and_an_edge_that_is_always_there_has_no_other_guard():
+    facts = "path(0). joins(0..1, a, a, 7). joins(0, a, b, (0; 7)). joins(0, b, a, (7; 8))."
+    assert answer_sets("concepts", facts) == ["edge(0,a,b,0) edge(0,b,a,7) edge(0,b,a,8) edge(1,a,a,7)"]

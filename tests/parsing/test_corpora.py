@@ -1,32 +1,17 @@
 import json
-from pathlib import Path
 
 import pytest
 
 from relrl.errors import InputError
 from relrl.parsing import read
+from tests.inputs import ARCHIVE, ORIGINALS, SHARED, needs_shared
 from tests.parsing.texts import parse
 from tests.parsing.well_formed import assert_well_formed
 
-CORPUS = Path(__file__).parents[3] / "shared" / "corpus"
+CORPUS = SHARED / "corpus"
 MALFORMED = "ippc2006/elevators/p07"
-ORIGINALS = {
-    "academic-advising-2014": "IPPC2014/AcademicAdvising",
-    "elevators-2011": "IPPC2011/Elevators",
-    "game-of-life-2011": "IPPC2011/GameOfLife",
-    "sysadmin-2011": "IPPC2011/SysAdmin",
-    "tamarisk-2014": "IPPC2014/Tamarisk",
-    "traffic-2011": "IPPC2011/Traffic",
-    "wildfire-2014": "IPPC2014/Wildfire",
-}
 
-needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="the competition files are not beside this checkout")
 pytestmark = pytest.mark.filterwarnings("ignore:.*names the domain")
-
-
-@pytest.fixture
-def archive():
-    return Path(pytest.importorskip("rddlrepository").__file__).parent / "archive"
 
 
 @pytest.fixture
@@ -35,17 +20,17 @@ def problems():
     return {row["name"]: [read(CORPUS / "ppddl" / name) for name in row["files"]] for row in rows}
 
 
-def test_every_domain_of_rddlrepository_parses_with_its_first_instance(archive):
-    domains = sorted(archive.rglob("domain.rddl"))
+def test_every_domain_of_rddlrepository_parses_with_its_first_instance():
+    domains = sorted(ARCHIVE.rglob("domain.rddl"))
     assert len(domains) == 110
     for domain in domains:
         assert_well_formed(parse([read(domain), read(min(domain.parent.glob("instance*.rddl")))]))
 
 
-@needs_corpus
+@needs_shared
 @pytest.mark.parametrize("name", ORIGINALS)
-def test_an_original_domain_means_the_same_as_its_rebracketed_copy(name, archive):
-    folder = archive / "competitions" / ORIGINALS[name] / "MDP"
+def test_an_original_domain_means_the_same_as_its_rebracketed_copy(name):
+    folder = ARCHIVE / "competitions" / ORIGINALS[name] / "MDP"
     original, copy = (
         parse([read(domain), read(folder / "instance1.rddl")])
         for domain in (CORPUS / "rddl-original" / f"{name}.rddl", folder / "domain.rddl")
@@ -56,7 +41,7 @@ def test_an_original_domain_means_the_same_as_its_rebracketed_copy(name, archive
     }
 
 
-@needs_corpus
+@needs_shared
 def test_every_well_formed_ppddl_problem_parses(problems):
     del problems[MALFORMED]
     assert len(problems) == 338
@@ -64,7 +49,7 @@ def test_every_well_formed_ppddl_problem_parses(problems):
         assert_well_formed(parse(sources))
 
 
-@needs_corpus
+@needs_shared
 def test_the_malformed_ppddl_problem_fails_at_its_stray_number(problems):
     with pytest.raises(InputError, match="found '07'") as caught:
         parse(problems[MALFORMED])

@@ -1,7 +1,8 @@
 import pytest
 
 import relrl
-from tests.inputs import COURIER, buttons, declare, flags, rddl
+from relrl.bundled import repository
+from tests.inputs import COURIER, COURIER_PROBLEM, archived, flags, rddl
 
 
 def test_files_load_in_any_order_under_any_name_as_windows_saves_them(tmp_path):
@@ -21,7 +22,7 @@ def test_the_seed_draws_a_bundled_problem():
 
 def test_a_problem_alone_borrows_the_domain_of_another_task(tmp_path):
     (tmp_path / "first").write_text(COURIER)
-    (tmp_path / "second").write_text(COURIER[COURIER.index("(define (problem") :].replace("round", "other"))
+    (tmp_path / "second").write_text(COURIER_PROBLEM.replace("round", "other"))
     assert relrl.load(tmp_path / "second", domain_from=[tmp_path / "first"]).name == "other"
 
 
@@ -47,6 +48,11 @@ def test_a_wrong_argument_is_explained(misuse, message):
         misuse(relrl.loads(COURIER))
 
 
-def test_a_plus_sign_in_a_number_does_not_join_actions():
-    task = rddl(declare("action-fluent", "real", "0", "u", "v") + buttons("a1e", "b"), "", most=4)
-    assert str(task.action("u=+.5+v=1e+2+a1e+b")) == "a1e + b + u = 0.5 + v = 100.0"
+def test_rddlrepository_is_known_by_its_own_names():
+    expected = archived("competitions/IPPC2011/SysAdmin/MDP/instance1")
+    assert relrl.load("SysAdmin_MDP_ippc2011").to_facts() == expected.to_facts()
+    assert sum(len(repository.instances(name)) for name in repository.folders()) == 566
+    with pytest.raises(relrl.InputError, match="It has 1, 2, 3"):
+        relrl.load("SysAdmin_MDP_ippc2011:11")
+    with pytest.raises(relrl.InputError, match="Did you mean 'SysAdmin_MDP_ippc2011'"):
+        relrl.load("sysadmin_mdp_2011")

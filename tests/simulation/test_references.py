@@ -6,7 +6,7 @@ import math
 import pytest
 
 import relrl
-from tests.inputs import ARCHIVE, CASES, SHARED, archived, needs_shared
+from tests.inputs import ARCHIVE, CASES, ORIGINALS, SHARED, archived, needs_shared
 
 EXPECTED = json.loads((CASES / "expected.json").read_text())
 pytestmark = pytest.mark.filterwarnings("ignore:.*names the domain")
@@ -56,18 +56,7 @@ def test_ppddl_starts_with_the_references_actions(row):
 
 
 @needs_shared
-@pytest.mark.parametrize(
-    ("original", "folder"),
-    [
-        ("academic-advising-2014", "IPPC2014/AcademicAdvising"),
-        ("elevators-2011", "IPPC2011/Elevators"),
-        ("game-of-life-2011", "IPPC2011/GameOfLife"),
-        ("sysadmin-2011", "IPPC2011/SysAdmin"),
-        ("tamarisk-2014", "IPPC2014/Tamarisk"),
-        ("traffic-2011", "IPPC2011/Traffic"),
-        ("wildfire-2014", "IPPC2014/Wildfire"),
-    ],
-)
+@pytest.mark.parametrize(("original", "folder"), ORIGINALS.items())
 def test_a_domain_as_first_published_plays_as_the_repositorys_copy(original, folder):
     instance = f"competitions/{folder}/MDP/instance2"
     first = relrl.load(SHARED / "corpus" / "rddl-original" / f"{original}.rddl", ARCHIVE / f"{instance}.rddl")

@@ -198,3 +198,14 @@ def test_threads_that_begin_on_a_new_task_at_once_get_the_returns_of_one_thread(
 def test_a_task_can_be_sent_to_another_process(courier):
     copy = pickle.loads(pickle.dumps(courier))
     assert copy.applicable(courier.initial_state) == courier.applicable(courier.initial_state)
+
+
+def test_a_plus_sign_in_a_number_does_not_join_actions():
+    task = rddl(declare("action-fluent", "real", "0", "u", "v") + buttons("a1e", "b"), "", most=4)
+    assert str(task.action("u=+.5+v=1e+2+a1e+b")) == "a1e + b + u = 0.5 + v = 100.0"
+
+
+def test_tasks_and_states_are_tables_in_a_notebook():
+    task = relrl.loads(COURIER)
+    assert "<td>Drive(town, town)</td><td>action</td>" in task._repr_html_()
+    assert "<td>at</td><td>at(Ayr)</td>" in task.initial_state._repr_html_()
