@@ -55,7 +55,7 @@ class Document:
 def translate(documents: Sequence[Document], problem: str | None, domain_from: Sequence[Document] = ()) -> Model:
     """The checked model of a domain and one problem. `problem` names it, where the documents hold several.
 
-    If they hold no domain, it is taken from `domain_from`.
+    If they lack the domain, or a non-fluents block that they name, it is taken from `domain_from`.
     """
     if not documents:
         raise InputError("No files were given. A task needs a domain and a problem.")
@@ -66,10 +66,17 @@ def translate(documents: Sequence[Document], problem: str | None, domain_from: S
             "The files of a task must be in one language."
         )
     blocks = [block for document in documents for block in document.blocks]
-    if not any(block.kind == "domain" for block in blocks):
-        blocks += [block for document in domain_from for block in document.blocks if block.kind == "domain"]
     with _bounded_recursion():
-        return first.language.translate(blocks, problem)
+        return first.language.translate([*blocks, *_borrowed(blocks, domain_from)], problem)
+
+
+def _borrowed(own: Sequence[Node], lenders: Sequence[Document]) -> list[Node]:
+    lacks_domain = not any(block.kind == "domain" for block in own)
+    named = {name.text for block in own for name in block.entries("non_fluents_name")}
+    missing = named - {name_of(block) for block in own if block.kind == "non_fluents"}
+    spare = [block for document in lenders for block in document.blocks] if lacks_domain or missing else []
+    domains = [block for block in spare if block.kind == "domain"] if lacks_domain else []
+    return domains + [block for block in spare if block.kind == "non_fluents" and name_of(block) in missing]
 
 
 @contextmanager

@@ -26,7 +26,7 @@ def load(
     """Reads a task from RDDL or PPDDL files in any order, or takes a bundled one by name.
 
     `problem` picks one of several in the files. `seed` draws the problem of a bundled task that is randomised. Files
-    that hold no domain take that of `domain_from`: another task's files, or its bundled name.
+    that lack the domain, or non-fluents that they name, take those of `domain_from`: a task's files or bundled name.
     `"recon-3:4"` is short for seed 4. Where rddlrepository is installed,
     `"SysAdmin_MDP_ippc2011:5"` is instance 5 of that problem.
     `rules` adds derived predicates, in stratified ASP: the path of a file, or its text.

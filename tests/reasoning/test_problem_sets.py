@@ -33,3 +33,18 @@ def test_each_file_is_parsed_once_for_all_tasks_and_tests(files, monkeypatch):
 
 def test_each_name_is_a_task():
     assert [task.fluents.size for task in ProblemSet(["recon-3", "SysAdmin_MDP_ippc2011:3"]).tasks()] == [42, 20]
+
+
+def test_instances_in_several_files_may_share_a_block_of_non_fluents(tmp_path):
+    def written(name, *texts):
+        (tmp_path / name).write_text("".join(texts))
+        return str(tmp_path / name)
+
+    domain = "domain d { pvariables { PAY : { non-fluent, int, default = 0 }; }; reward = PAY; }"
+    block = "non-fluents shared { non-fluents { PAY = %d; }; }"
+    instance = "instance i%d { non-fluents = shared; }"
+    first, second = written("1", domain, block % 5, instance % 1), written("2", instance % 2)
+    third = written("3", block % 7, instance % 3)
+    given = ProblemSet([first])
+    tasks = [*ProblemSet([first, second]).tasks(), *given.related(second), *given.related(third)]
+    assert [task.initial_state["PAY"] for task in tasks] == [5, 5, 5, 7]
