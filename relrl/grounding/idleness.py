@@ -8,16 +8,19 @@ from relrl.grounding.usefulness import factored
 
 
 def busy_options(terms: Terms, options: Sequence[Option]) -> list[Option]:
-    """Each such action is barred where it does nothing. But the first is left, so that no state becomes a dead end."""
-    busy, has_wait = [], False
-    for option in options:
-        is_free = option.condition is terms.true
-        acts = _does_something(terms, terms.do(option.statements or ())) if is_free else terms.true
-        if acts is terms.true or not has_wait:
+    """One such action serves to wait. Where it does nothing, the others are barred if they do nothing either."""
+    acting = [
+        _does_something(terms, terms.do(x.statements or ())) if x.condition is terms.true else terms.true
+        for x in options
+    ]
+    idle = [number for number, acts in enumerate(acting) if acts is not terms.true]
+    waiting = min(idle, key=lambda number: acting[number] is not terms.false, default=0)
+    busy = []
+    for number, (option, acts) in enumerate(zip(options, acting, strict=True)):
+        if acts is terms.true or number == waiting:
             busy.append(option)
-            has_wait |= acts is not terms.true
-        elif acts is not terms.false:
-            busy.append(option._replace(condition=factored(terms, acts)))
+        elif (condition := terms.any([factored(terms, acts), acting[waiting]])) is not terms.false:
+            busy.append(option._replace(condition=condition))
     return busy
 
 

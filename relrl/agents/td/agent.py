@@ -115,7 +115,8 @@ class TdAgent(Agent):
     def _session(self, task: Task) -> Session:
         require_task(task)
         if (session := self._sessions.get(task)) is None:
-            session = self._sessions[task] = Session(task, Repertoire(task, skip_idle=True), self._roles)
+            repertoire = Repertoire(task, skip_idle=all(role.estimator.skips_idle for role in self._roles))
+            session = self._sessions[task] = Session(task, repertoire, self._roles)
         return session
 
     def _new_session(self, task: Task) -> Session:

@@ -55,6 +55,8 @@ class Estimator:
         threshold = (0.0, _XI_PER_LARGEST_REWARD, xi_per_mean) if xi is None else (xi, 0.0, 0.0)
         self._settings = sarsa.Settings(alpha, gamma, lam, *threshold, baseline and gamma < 1)
         self.features: Approximation | None = None
+        self.skips_idle = True
+        """False for one that has learnt with idle actions on offer, whose policy may rest on any of them."""
         self._lay_out, self._rewards = lay_out, np.zeros(1, sarsa.REWARDS)
         self._views: weakref.WeakKeyDictionary[Task, View] = weakref.WeakKeyDictionary()
 
@@ -70,13 +72,16 @@ class Estimator:
         rewards = {name: float(self._rewards[name][0]) for name in _LEAST_REWARDS}
         if not rewards["steady"]:  # Experiment folders know a new agent by its snapshot, which must not change.
             del rewards["steady"]
-        return {"rewards": rewards, "features": features}
+        return {"rewards": rewards, "features": features} | (
+            {"skips_idle": True} if features and self.skips_idle else {}
+        )
 
     def restore(self, snapshot: Snapshot, restored: Callable[[Snapshot], Approximation]) -> None:
         rewards = {"steady": 0.0, **snapshot["rewards"]}  # An agent that learnt without a baseline goes on without.
         for name, least in _LEAST_REWARDS.items():
             self._rewards[name] = arguments.number(name, rewards[name], least, _LARGEST_SAVED)
         self.features = None if snapshot["features"] is None else restored(snapshot["features"])
+        self.skips_idle = self.features is None or bool(snapshot.get("skips_idle"))
 
     @property
     def baseline(self) -> float:

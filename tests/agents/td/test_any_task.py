@@ -162,6 +162,30 @@ def test_a_refusal_names_its_cause(variables, cpfs, cause):
         relrl.train(relrl.FirstOrderAgent(), rddl(declared("state", "on") + variables, cpfs, "on"))
 
 
+BOXES = """(define (domain safe) (:requirements :conditional-effects :rewards :typing)
+    (:types box) (:predicates (armed ?b - box))
+    (:action open :parameters (?b - box) :effect (when (armed ?b) (decrease (reward) 10)))
+    (:action arm :parameters (?b - box) :precondition (not (armed ?b))
+      :effect (and (armed ?b) (decrease (reward) 5))))
+    (define (problem three) (:domain safe) (:objects a b c - box) (:init (armed {})) (:metric maximize (reward)))"""
+
+
+@KINDS
+@pytest.mark.parametrize("armed", "abc")
+def test_doing_nothing_stays_on_offer_whichever_ppddl_action_does_it(kind, armed):
+    task, agent = relrl.loads(BOXES.format(armed)), kind()
+    relrl.train(agent, task, 300, horizon=10)
+    assert relrl.evaluate(agent, task, 5, horizon=10).mean == 0
+
+
+def test_an_agent_that_learnt_with_idle_actions_keeps_them():
+    task, agent = relrl.loads(BOXES.format("c")), relrl.GroundAgent()
+    relrl.train(agent, task, 5, horizon=10)
+    earlier = {key: value for key, value in agent.snapshot().items() if key != "skips_idle"}
+    assert len(agent.q_values(task, task.initial_state)) == 4
+    assert len(relrl.GroundAgent.restored(earlier).q_values(task, task.initial_state)) == 5
+
+
 @KINDS
 def test_ppddl_actions_are_skipped_where_they_do_nothing_but_for_the_first(kind):
     task = relrl.loads("""(define (domain relay) (:requirements :typing :conditional-effects)
