@@ -13,7 +13,7 @@ from relrl.logic.facts import facts_text
 from relrl.logic.pitfalls import check_pitfalls
 from relrl.logic.rule_syntax import ANSWER, CONTEXT, Signature, checked_clauses, not_stratified
 from relrl.logic.solver import Reply, Request
-from relrl.logic.spelling import spelling_of, term
+from relrl.logic.spelling import INTEGERS, spelling_of, term
 from relrl.logic.user_program import UserProgram
 from relrl.logic.user_runs import checked_reply, warn_of_dropped_terms
 from relrl.model.atoms import GroundAtom
@@ -23,6 +23,7 @@ ALWAYS = 0
 """The number of every atom that holds whatever the state."""
 _INDEFINITE = 0
 """The head that clingo's reply gives to choices, disjunctions and constraints."""
+_ASSIGNED_SUM = re.compile(r"(?<![<>!])=\s*#sum|#sum[^{]*\{[^}]*\}\s*=")
 
 
 class Rule(NamedTuple):
@@ -109,7 +110,15 @@ def _ground(
     listed = sorted({*wanted, *(signatures[atom.name] for atom in inputs.values())})
     request = Request(source.text, facts, stop_after="grounding", listed=listed, seconds=seconds)
     reply = checked_reply(model, source, request, f"Grounding the rules of {source.path}")
+    _check_sums(reply, source)
     return _stratified(reply, inputs, wanted, source), reply.messages
+
+
+def _check_sums(reply: Reply, source: UserProgram) -> None:
+    """clingo grounds `S = #sum {...}` for each total that the open atoms could give, and those wrap at 32 bits."""
+    assignment = _ASSIGNED_SUM.search(source.code)
+    if assignment and any(sum(map(abs, weights)) not in INTEGERS for *_, weights in reply.rules):
+        raise source.fault(*assignment.span(), "a #sum could pass clingo's 32-bit integers. Scale its terms down.")
 
 
 def _stratified(

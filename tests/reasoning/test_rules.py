@@ -12,6 +12,7 @@ from relrl.cli import app
 from relrl.experiments.venues import venues
 from relrl.reasoning.variation import varied
 from relrl.simulation.task import Task
+from tests.inputs import buttons, declare, flags, rddl_text
 
 YARD = """
 domain yard {
@@ -245,3 +246,22 @@ def test_derived_predicates_serve_as_contexts():
     assert bound(task, "location=ahead") == {"la1a2", "la2a1"}
     assert bound(task, "goal=emptied") == {"la2a1"}
     assert bound(task, "context(L) :- ahead(L), not supplied(L).") == {"la1a2"}
+
+
+def heavy_things(rules=None):
+    fluents = declare("non-fluent", "int", "900000000", "MASS(thing)") + flags("held(thing)") + buttons("lift")
+    return relrl.loads(rddl_text(fluents, "held'(?x) = held(?x) | lift;", start="held(a);"), rules=rules)
+
+
+def test_a_sum_that_could_wrap_is_not_assigned_by_the_kernel():
+    total = "#sum { M, X : held(X), mass(X, M) }"
+    task = heavy_things()
+    assert {tuple(relrl.query(task, f"answer(S) :- S = {total}.")) for _ in range(200)} == {((900_000_000,),)}
+    with pytest.raises(relrl.InputError, match="32-bit"):
+        relrl.query(heavy_things(f"load(S) :- S = {total}."), "answer(S) :- load(S).")
+
+
+@pytest.mark.parametrize(("bound", "answers"), [(899_999_999, [(1,)]), (900_000_000, []), (2_000_000_000, [])])
+def test_a_sum_that_could_wrap_is_compared_rightly(bound, answers):
+    task = heavy_things(f"heavy :- #sum {{ M, X : held(X), mass(X, M) }} > {bound}.")
+    assert relrl.query(task, "answer(1) :- heavy.") == answers
