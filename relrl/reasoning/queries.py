@@ -59,7 +59,7 @@ class _Query:
         if self._compiled:
             return self._compiled(task.words(state))
         started = time.perf_counter()
-        found = answers(task.model, task.to_facts(state, only=self._program.names), self._program, cautious)
+        found = answers(task.model, task.facts_of(self._program.names, state), self._program, cautious)
         self._calls, self._seconds = self._calls + 1, self._seconds + time.perf_counter() - started
         return sorted(found, key=_order)
 

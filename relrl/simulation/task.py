@@ -160,11 +160,12 @@ class Task:
     def _outcomes(self, engine: Engine, route: int) -> list[Outcome]:
         return [Outcome(p, reward, self.state(data)) for (reward, data), p in engine.outcomes(route).items()]
 
-    def to_facts(self, state: State | None = None, actions: bool = True, only: Container[str] | None = None) -> str:
-        """For plain clingo: types, static, state and derived facts, and unless `actions` is false, applicable ones.
+    def to_facts(self, state: State | None = None, actions: bool = True) -> str:
+        """For plain clingo: types, static, state and derived facts, and unless `actions` is false, applicable ones."""
+        return self.facts_of(None, state, actions)
 
-        `only` names the predicates to keep, as ASP spells them.
-        """
+    def facts_of(self, only: Container[str] | None, state: State | None, actions: bool = True) -> str:
+        """Those of `to_facts` whose predicates are among `only`, as ASP spells them."""
         state = self.initial_state if state is None else self.state(self.words(state))
         applicable = self._applicable_settings(state) if actions and (only is None or "applicable" in only) else []
         return facts_text(self.model, state.items(), applicable, self.derivation.facts(self.words(state)), only)

@@ -137,7 +137,7 @@ def test_a_repeated_query_is_compiled_where_it_can_be_and_answers_the_same(progr
 
 
 def test_facts_can_be_narrowed_to_some_predicates(courier):
-    lines = [line for line in courier.to_facts(only={"at", "flooded"}).split("\n") if line[:1].isalpha()]
+    lines = [line for line in courier.facts_of({"at", "flooded"}, None).split("\n") if line[:1].isalpha()]
     assert lines == ["flooded(cork).", "at(ayr)."]
 
 
