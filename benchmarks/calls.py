@@ -36,7 +36,7 @@ class Case:
         return relrl.simulate(self.task, horizon=20).steps
 
     def trained(self, name):
-        agent = relrl.MixedAgent(relrl.FirstOrderAgent()) if name == "mixed" else built_in(name)()
+        agent = built_in(name)()
         history = relrl.train(agent, self.task, EPISODES, seconds=SECONDS)
         return agent, history if len(history.steps) else relrl.train(agent, self.task, 1, resume=True)
 

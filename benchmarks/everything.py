@@ -30,28 +30,38 @@ _STUDY = 'tasks = [{}]\nagents = ["first-order", "ground"]\nseeds = 4\nepisodes 
 
 def time_call(feature, files):
     script = Path(__file__).with_name("calls.py")
-    return json.loads(subprocess.check_output([sys.executable, script, feature, *files]))
+    return json.loads(_finished([sys.executable, script, feature, *files])[0])
 
 
 def time_command(arguments, files):
     """CPU time and peak memory from start to exit, the children that it waits for included."""
-    command = [sys.executable, "-m", "relrl", *arguments(files)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
-        errors, (_, status, usage) = process.stderr.read(), os.wait4(process.pid, 0)
-    if status and "RELRL_MAX_" not in errors:
-        raise RuntimeError(f"{command} failed:\n{errors}")
-    return {"seconds": usage.ru_utime + usage.ru_stime, "megabytes": usage.ru_maxrss / 1024, "refused": bool(status)}
+    _, errors, usage = _finished([sys.executable, "-m", "relrl", *arguments(files)])
+    figures = {"seconds": usage.ru_utime + usage.ru_stime, "megabytes": usage.ru_maxrss / 1024}
+    return figures | {"refused": "RELRL_MAX_" in errors}
+
+
+def _finished(command):
+    """Its output, its errors and what it used. If it had to compile a kernel, it is run once more."""
+    for _ in range(2):
+        with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+            _, status, usage = os.wait4(subprocess.Popen(command, stdout=output, stderr=errors).pid, 0)
+            output.seek(0), errors.seek(0)
+            printed, complaints = output.read(), errors.read()
+        if status and "RELRL_MAX_" not in complaints:
+            raise RuntimeError(f"{command} failed:\n{complaints}")
+        if "compiling kernels" not in complaints:
+            break
+    return printed, complaints, usage
 
 
 def _train(name, files):
-    start = ["--from", f"{files[1]}.first-order"] * (name == "mixed")
-    saving = ["--test-episodes", "0", "--save", f"{files[1]}.{name}"]
-    return ["train", *files, "--agent", name, *start, *_BRIEFLY, *saving]
+    saving = ["--test-episodes", "0", "--save", f"{files[1]}.{name}", "--overwrite"]
+    return ["train", *files, "--agent", name, *_BRIEFLY, *saving]
 
 
 def _experiment(files):
     (study := Path(f"{files[1]}.toml")).write_text(_STUDY.format(json.dumps(files)), encoding="utf-8")
-    return ["experiment", study]
+    return ["experiment", study, "--overwrite"]
 
 
 COMMANDS = {

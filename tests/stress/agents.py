@@ -36,7 +36,7 @@ def problems_by_domain():
 
 def exercise(name, task):
     """All that a user does with an agent: train, evaluate, rate actions, save, load and resume."""
-    agent = relrl.MixedAgent(relrl.FirstOrderAgent()) if name == "mixed" else built_in(name)()
+    agent = built_in(name)()
     horizon, state = min(task.horizon or HORIZON, HORIZON), task.initial_state
     history = relrl.train(agent, task, EPISODES, horizon=horizon)
     result = relrl.evaluate(agent, task, 2, horizon=horizon)
