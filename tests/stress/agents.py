@@ -63,7 +63,7 @@ def main():
     parser.add_argument("--agents", nargs="+", default=list(AGENTS), choices=AGENTS)
     parser.add_argument("--match", default="", help="only the domains whose names match")
     parser.add_argument("--place", type=float, default=0, help="0 is a domain's smallest problem and 1 its largest")
-    parser.add_argument("--seconds", type=int, default=30, help="the cap on each run's CPU time")
+    parser.add_argument("--seconds", type=int, default=180, help="the cap on each run's CPU time")
     options = parser.parse_args()
     for name in options.agents:  # Forked children inherit the kernels.
         exercise(name, relrl.load("tireworld-3"))

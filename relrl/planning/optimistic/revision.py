@@ -4,6 +4,7 @@ Where every step costs, the way ahead leads through states of ever higher value.
 2002), a fall is then not passed on to states well below the agenda's `focus`, whose values stay upper bounds. They are
 postponed, and later taken up a band of values at a time, highest first, so that each is revised once for many falls.
 In a dense belief a single fall would have most states backed up, so there all falls wait while there is a focus.
+So do rises under a prior, which has no optimism to lose.
 """
 
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from relrl.planning.optimistic.backups import back_up
-from relrl.planning.optimistic.belief import NONE, Network
+from relrl.planning.optimistic.belief import NONE, PRIOR, Network
 from relrl.planning.optimistic.estimates import bonus
 from relrl.simulation.jit import index, inline, kernel
 
@@ -81,6 +82,7 @@ def _alert_predecessors(network: Network, rules: Any, agenda: Any, number: int, 
     """A fall matters only to a state whose best choice leads here. A rise never waits, or optimism would be lost."""
     states, has_dropped = network.states, agenda.patience > PATIENCE
     level = -np.inf if has_dropped else max(agenda.level, _lowest_needed(states, rules, agenda))
+    may_wait = only_fell or (rules.optimism == PRIOR and level == np.inf)
     agenda.epoch += 1
     into = states[index(number)].into
     while into:
@@ -88,7 +90,7 @@ def _alert_predecessors(network: Network, rules: Any, agenda: Any, number: int, 
         source, into = states[index(edge.source)], edge.next_into
         if edge.source == number or (only_fell and not (edge.weight and source.best == edge.choice)):
             continue
-        if only_fell and source.value < level:
+        if may_wait and source.value < level:
             postpone(states, agenda, edge.source)
         else:
             enqueue(states, agenda, edge.source)
