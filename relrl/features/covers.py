@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from relrl.features.packed import NONE, Packed
-from relrl.simulation.jit import inline, kernel, lowest_bit
+from relrl.simulation.bits import lowest_bit
+from relrl.simulation.jit import inline, kernel
 from relrl.simulation.randomness import mix
 
 COVER = np.dtype([("key", "i8"), ("newest", "i4"), ("length", "i4")])

@@ -4,7 +4,8 @@ import numpy as np
 
 from relrl.features.covers import rank_of
 from relrl.features.packed import ADDED, CANDIDATES, FEATURES, NONE, UPDATES, WATCHERS, Packed
-from relrl.simulation.jit import entry, inline, kernel, lowest_bit, popcount
+from relrl.simulation.bits import lowest_bit, popcount
+from relrl.simulation.jit import entry, inline, kernel
 
 MOST_PAIRS = 4_096
 """Past this many pairs of active features, the pairs take turns, so that a step's cost stops growing."""

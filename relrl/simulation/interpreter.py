@@ -10,9 +10,10 @@ import numba
 import numpy as np
 
 from relrl.grounding import instructions as ops
+from relrl.simulation.bits import gather_bits, popcount, shift_right
 from relrl.simulation.draws import draw, draw_gauss, draw_unit, fail, flip, flip_by_lot, pick
 from relrl.simulation.functions import apply_function
-from relrl.simulation.jit import callback, choose, gather_bits, index, inline, popcount, shift_right, whole
+from relrl.simulation.jit import callback, choose, index, inline, whole
 from relrl.simulation.pinning import Pinned, unpin
 from relrl.simulation.randomness import sample
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from relrl.grounding import instructions as ops
+from relrl.simulation.bits import folded_product, shift_right
 from relrl.simulation.draws import fail
-from relrl.simulation.jit import folded_product, index, inline, kernel, shift_right, whole
+from relrl.simulation.jit import index, inline, kernel, whole
 from relrl.simulation.machine import Machine, execute, holds
 from relrl.simulation.randomness import below, uniform
 

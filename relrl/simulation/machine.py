@@ -1,11 +1,14 @@
 """Running one route of a program in a frame."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numba
 import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
 
 from relrl.grounding import instructions as ops
-from relrl.simulation.jit import call_address, inline
+from relrl.simulation.jit import inline
 
 
 class Machine(NamedTuple):
@@ -23,6 +26,17 @@ class Machine(NamedTuple):
     interpreter: int
 
 
+@intrinsic
+def _call_address(_: Any, address: Any, first: Any, second: Any, third: Any) -> Any:
+    """Calls machine code that takes three words and returns nothing."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> None:
+        function = ir.FunctionType(ir.VoidType(), [ir.IntType(64)] * 3)
+        builder.call(builder.inttoptr(args[0], function.as_pointer()), args[1:])
+
+    return numba.void(*[numba.int64] * 4), emit
+
+
 @inline
 def execute(machine: Machine, route: int) -> None:
     """Runs a route. A fault is left in the frame."""
@@ -30,7 +44,7 @@ def execute(machine: Machine, route: int) -> None:
     words[ops.CLOCK] += 1
     words[ops.EPOCH] = words[ops.CLOCK]
     code = machine.interpreter if words[ops.SCRIPTED] else machine.entries[np.uint32(route)]
-    call_address(code, words.ctypes.data, machine.context.ctypes.data, route)
+    _call_address(code, words.ctypes.data, machine.context.ctypes.data, route)
 
 
 @inline

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from relrl.grounding.instructions import LOTS, RANDOM, SAMPLERS
-from relrl.simulation.jit import folded_product, high_product, index, inline, kernel, shift_right
+from relrl.simulation.bits import folded_product, high_product, shift_right
+from relrl.simulation.jit import index, inline, kernel
 
 _GAUSS, _GAMMA, _POISSON, BINOMIAL, BRANCH = range(len(SAMPLERS))
 # The published constants of wyrand and of SplitMix64, as signed words.

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from relrl.grounding import instructions as ops
+from relrl.simulation.bits import lowest_bit
 from relrl.simulation.draws import fail, next_trail
-from relrl.simulation.jit import index, inline, kernel, lowest_bit
+from relrl.simulation.jit import index, inline, kernel
 from relrl.simulation.joint_sampling import Census, count_paths, sample_joint_action
 from relrl.simulation.machine import Machine, execute, holds
 from relrl.simulation.randomness import below

@@ -10,7 +10,8 @@ import numpy as np
 from relrl.grounding.instructions import STATE
 from relrl.grounding.layout import Layout
 from relrl.logic.rule_program import Program, Rule
-from relrl.simulation.jit import entry, inline, kernel, lowest_bit
+from relrl.simulation.bits import lowest_bit
+from relrl.simulation.jit import entry, inline, kernel
 
 FALSE, TRUE, FIRST_FREE = range(3)
 """Two slots never change."""

@@ -9,7 +9,7 @@ import pytest
 
 import relrl
 from relrl.grounding import ground_task, loops, terms
-from relrl.simulation import jit
+from relrl.simulation import bits
 from tests import oracle
 from tests.random_domains import random_ppddl, random_rddl
 
@@ -68,7 +68,7 @@ def test_a_diagram_draws_each_applicable_action_equally_often(seed, monkeypatch)
 def test_a_processor_without_an_instruction_to_gather_bits_gets_the_same_returns(monkeypatch):
     task = relrl.load("recon-3")
     expected = relrl.evaluate("random", task, 30).returns
-    monkeypatch.setattr(jit, "_has_gather_instruction", lambda: False)
+    monkeypatch.setattr(bits, "_has_gather_instruction", lambda: False)
     task.engine(for_sampling=True).expect(np.inf)
     assert relrl.evaluate("random", task, 30).returns.tolist() == expected.tolist()
 

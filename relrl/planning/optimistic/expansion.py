@@ -11,7 +11,8 @@ from relrl.planning.optimistic.revision import enqueue
 from relrl.planning.optimistic.trees import add_leaf, finish_tree
 from relrl.planning.tables import intern
 from relrl.planning.walk import FINISHED, NEW_ACTION, SAME_ACTION, advance
-from relrl.simulation.jit import inline, kernel, popcount
+from relrl.simulation.bits import popcount
+from relrl.simulation.jit import inline, kernel
 from relrl.simulation.stepping import World
 
 _OUTCOME_WORK = 4
