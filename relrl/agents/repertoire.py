@@ -15,9 +15,8 @@ from relrl.grounding.layout import signed
 from relrl.grounding.program import listed_program
 from relrl.model.atoms import NOOP, Action
 from relrl.simulation.engine import Engine
-from relrl.simulation.policy import require_discrete_mdp
 from relrl.simulation.state import State
-from relrl.simulation.task import Task
+from relrl.simulation.task import Task, require_discrete_mdp
 
 
 class Repertoire:

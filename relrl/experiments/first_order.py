@@ -15,8 +15,8 @@ from relrl.agents.td.first_order import FirstOrderAgent
 from relrl.agents.td.ground import GroundAgent
 from relrl.agents.td.linear import LinearAgent
 from relrl.agents.td.mixed import MixedAgent
+from relrl.experiments.csv_files import write_csv
 from relrl.experiments.plots import Curves, plot_curves
-from relrl.experiments.reports import write_csv
 from relrl.experiments.runner import Runner
 from relrl.experiments.runs import evaluate, train
 from relrl.reasoning.loading import load

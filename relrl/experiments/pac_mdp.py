@@ -17,8 +17,8 @@ from relrl.agents.pac.agent import ModelBasedAgent
 from relrl.agents.pac.lifted_rmax import LiftedRmaxAgent
 from relrl.agents.pac.paper import BebAgent, GoAgent, MbieAgent, RmaxAgent
 from relrl.bundled import cell_coordinates
+from relrl.experiments.csv_files import write_csv
 from relrl.experiments.plots import plot_curves
-from relrl.experiments.reports import write_csv
 from relrl.experiments.runner import Runner
 from relrl.experiments.runs import train
 from relrl.planning.exact.solution import solve

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from relrl.experiments.csv_files import write_csv
 from relrl.experiments.plots import plot_curves
-from relrl.experiments.reports import write_csv
 from relrl.experiments.results import Result, estimate, standard_error
 from relrl.outputs import PathLike, writable_folder
 from relrl.tables import Rows, html_table, text_table

@@ -6,9 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from relrl.errors import InputError, PreconditionError
+from relrl.errors import PreconditionError
 from relrl.model.atoms import Action
-from relrl.model.declarations import Kind
 from relrl.simulation.state import State
 from relrl.simulation.task import Task
 
@@ -45,12 +44,3 @@ class Policy(ABC):
         if not values:
             raise PreconditionError("no action is applicable: the episode has ended in this state.")
         return max(values, key=values.__getitem__)
-
-
-def require_discrete_mdp(task: Task) -> None:
-    """Refuses what no learner or solver here can handle."""
-    for fluent in task.model.fluents_of(Kind.OBSERVATION):
-        raise InputError(
-            f"'{task.name}' is partially observable: '{fluent.name}' is an observ-fluent.", fluent.position
-        )
-    task.ground.require_finite_actions()

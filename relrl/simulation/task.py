@@ -205,3 +205,12 @@ def _generator(seed: int | np.random.Generator) -> np.random.Generator:
 def require_task(task: object) -> None:
     if not isinstance(task, Task):
         raise InputError(f"expected a task, such as relrl.load('recon-3'), but got {task!r}.")
+
+
+def require_discrete_mdp(task: Task) -> None:
+    """Refuses what no learner or solver here can handle."""
+    for fluent in task.model.fluents_of(Kind.OBSERVATION):
+        raise InputError(
+            f"'{task.name}' is partially observable: '{fluent.name}' is an observ-fluent.", fluent.position
+        )
+    task.ground.require_finite_actions()

@@ -27,10 +27,10 @@ from relrl.features.signatures import declarations, require_same
 from relrl.grounding.instructions import CANDIDATES, CLOCK, RANDOM
 from relrl.model.atoms import Action
 from relrl.simulation.episodes import Log
-from relrl.simulation.policy import Player, require_discrete_mdp
+from relrl.simulation.policy import Player
 from relrl.simulation.state import State
 from relrl.simulation.stepping import World
-from relrl.simulation.task import Task, require_task
+from relrl.simulation.task import Task, require_discrete_mdp, require_task
 
 _UNTRAINED = "the agent has no policy yet. Train it first, with relrl.train."
 _building = threading.RLock()

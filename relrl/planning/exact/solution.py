@@ -19,10 +19,10 @@ from relrl.planning.exact.playback import Decisions
 from relrl.planning.exact.policy_iteration import UnboundedError, optimal_values, quickest_policy
 from relrl.planning.tables import find
 from relrl.simulation.episodes import Log
-from relrl.simulation.policy import Player, Policy, require_discrete_mdp
+from relrl.simulation.policy import Player, Policy
 from relrl.simulation.state import State
 from relrl.simulation.stepping import World
-from relrl.simulation.task import Task, require_task
+from relrl.simulation.task import Task, require_discrete_mdp, require_task
 
 OBJECTIVES = ("reward", "goal")
 _REMEDY = (

@@ -23,9 +23,8 @@ from relrl.reasoning.goal_atoms import goal_atoms
 from relrl.reasoning.knowledge import hidden_predicates, knowledge_reach
 from relrl.reasoning.labelling import labelled_model
 from relrl.reasoning.state_search import Visit, visits
-from relrl.simulation.policy import require_discrete_mdp
 from relrl.simulation.state import State
-from relrl.simulation.task import Task, require_task
+from relrl.simulation.task import Task, require_discrete_mdp, require_task
 
 _MOST_OUTCOMES = 300_000
 _GUIDES: WeakKeyDictionary[Task, dict[tuple[str | None, tuple[str, ...], bool], Guide]] = WeakKeyDictionary()
