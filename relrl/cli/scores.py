@@ -33,7 +33,7 @@ def score_table(name: str, task: relrl.Task, episodes: int, found: Mapping[str, 
         for policy, x in found.items()
         if x
     ]
-    can_end = task.model.goal or task.model.terminations
+    can_end = task.model.endings
     heading = ["policy", "return", "steps", "goal"] if can_end else ["policy", "return"]
     table = text_table([heading, *(row[: len(heading)] for row in rows)], "  ")
     return f"On {name}, over {counted(episodes, 'episode')}:\n{table}"

@@ -10,7 +10,7 @@ import numpy as np
 
 from relrl.concepts.language import WORLD, Language, Relation, Sort, Symbol, sort_name
 from relrl.concepts.symbols import language_of
-from relrl.logic.spelling import Spelling, term
+from relrl.logic.spelling import spelling_of, term
 from relrl.model.declarations import Fluent, Kind, Model
 from relrl.model.expressions import Atom, Constant
 from relrl.model.traversal import descendants
@@ -110,7 +110,7 @@ class _Range(NamedTuple):
 
 class _Writer:
     def __init__(self, model: Model, language: Language) -> None:
-        self._model, self._language, self._spelling = model, language, Spelling(model)
+        self._model, self._language, self._spelling = model, language, spelling_of(model)
         self._names: set[str] = set()
 
     def concepts(self) -> Iterator[BooleanConcept]:

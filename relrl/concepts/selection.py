@@ -97,7 +97,7 @@ def _scales(tasks: Sequence[Task]) -> dict[str, float]:
         places = task.ground.layout.state.words
         states = surveyed_states(task).view(np.float64) if places else np.zeros((1, 1))
         for fluent in numeric:
-            seen = [fluent.default or 0, *task.model.facts.get(fluent.name, {}).values()]
+            seen = task.model.given_values(fluent)
             if fluent.kind is Kind.STATE:
                 seen += states[:, [word for atom, word in places.items() if atom.name == fluent.name]].ravel().tolist()
             elif fluent.kind is Kind.DERIVED:

@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 from functools import cached_property
 
-from relrl import limits
 from relrl.concepts.language import Language, Symbol, sorts_of
 from relrl.errors import InputError
 from relrl.grounding.forecasts import Forecaster
@@ -143,12 +142,10 @@ class Meanings:
         return found
 
     def _static(self, name: str) -> Extension:
-        model, layout = self._task.model, self._task.ground.layout
-        fluent, found = model.fluents[name], {}
-        if fluent.default:
-            limits.GROUND_ATOMS.check(layout.count(fluent.types), f"Listing '{name}'", fluent.position)
-        for objects in layout.tuples(fluent.types) if fluent.default else model.facts.get(name, {}):
-            if isinstance(value := model.value(name, objects), str):
+        model, found = self._task.model, {}
+        fluent = model.fluents[name]
+        for objects, value in model.listed(fluent) if fluent.default else model.facts.get(name, {}).items():
+            if isinstance(value, str):
                 found[*objects, value] = self._terms.true
             elif value and math.isfinite(value):
                 found[objects] = self._terms.constant(value)

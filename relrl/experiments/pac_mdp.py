@@ -19,6 +19,7 @@ from relrl.agents.pac.paper import BebAgent, GoAgent, MbieAgent, RmaxAgent
 from relrl.bundled import cell_coordinates
 from relrl.experiments.csv_files import write_csv
 from relrl.experiments.plots import plot_curves
+from relrl.experiments.results import standard_error
 from relrl.experiments.runner import Runner
 from relrl.experiments.runs import train
 from relrl.planning.exact.solution import solve
@@ -170,10 +171,6 @@ def _run(maze: str, method: Method, tuning: _Tuning, seed: int, episodes: int) -
     return train(_agent(method, tuning), _maze(maze), episodes, seed=seed, progress=False).returns
 
 
-def _sem(runs: np.ndarray) -> np.ndarray:
-    return runs.std(axis=0, ddof=1) / math.sqrt(len(runs))
-
-
 def _write_figure(folder: Path, name: str, returns: Runs, optima: Mapping[str, float]) -> Path:
     """The paper plots the cumulative score. Less the optimum's, the same curves can be told apart."""
     title, methods = _FIGURES[name]
@@ -188,7 +185,7 @@ def _write_figure(folder: Path, name: str, returns: Runs, optima: Mapping[str, f
 def _curves(returns: Runs) -> Iterable[Sequence[Any]]:
     for (maze, method), runs in returns.items():
         scores = runs.cumsum(axis=1)
-        for episode, (mean, sem) in enumerate(zip(scores.mean(axis=0), _sem(scores), strict=True), 1):
+        for episode, (mean, sem) in enumerate(zip(scores.mean(axis=0), map(standard_error, scores.T), strict=True), 1):
             yield maze, method.label, method.rho, episode, round(mean, 2), round(sem, 2)
 
 
@@ -200,5 +197,5 @@ def _summary(
 ) -> Iterable[Sequence[Any]]:
     for maze, method, tuning in chosen:
         regrets, last = (optima[maze] - returns[maze, method]).sum(axis=1), returns[maze, method][:, -100:].mean(axis=1)
-        figures = regrets.mean(), _sem(regrets), last.mean(), _sem(last), optima[maze]
+        figures = regrets.mean(), standard_error(regrets), last.mean(), standard_error(last), optima[maze]
         yield maze, method.label, method.rho, *tuning, *(round(float(x), 2) for x in figures)

@@ -99,15 +99,10 @@ class Places:
                 yield np.array([self._place(x, threshold) for x in self._true_statics(fluent, threshold)], np.int64)
 
     def _true_statics(self, fluent: Fluent, threshold: float | None) -> Iterator[GroundAtom]:
-        tuples: Iterable[tuple[str, ...]] = self._model.facts.get(fluent.name, {})
-        if fluent.default is not False:
-            limits.GROUND_ATOMS.check(self._layout.count(fluent.types), f"Listing '{fluent.name}'", fluent.position)
-            tuples = self._layout.tuples(fluent.types)
-        for objects in tuples:
-            value = self._model.value(fluent.name, objects)
+        for objects, value in self._model.listed(fluent):
             if isinstance(value, str):
                 yield GroundAtom(fluent.name, (*objects, value))
-            elif value is not None and value >= (1 if threshold is None else threshold):
+            elif value >= (1 if threshold is None else threshold):
                 yield GroundAtom(fluent.name, objects)
 
     def _value_tests(self) -> Iterator[tuple[int, float, float, int]]:

@@ -37,7 +37,7 @@ def thresholds(task: Task) -> Thresholds:
             # The least value tells an atom that has one from one that has none.
             cuts[fluent.name] = sorted({min(seen, default=1.0), *_cuts(seen, set())})
         else:
-            given = [fluent.default or 0, *model.facts.get(fluent.name, {}).values()]
+            given = model.given_values(fluent)
             cuts[fluent.name] = _cuts([float(value) for value in given], set())
     return cuts
 

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import itertools
-import math
 from collections.abc import Container, Iterable, Iterator
 from weakref import WeakKeyDictionary
 
-from relrl import limits
 from relrl.logic.spelling import spelling_of, term
 from relrl.model.atoms import Action, GroundAtom
 from relrl.model.declarations import Fluent, Kind, Model
@@ -75,12 +72,4 @@ def static_values(model: Model) -> Iterator[tuple[GroundAtom, Value]]:
 
 
 def _static_values(model: Model, fluent: Fluent) -> Iterator[tuple[GroundAtom, Value]]:
-    given = model.facts.get(fluent.name, {})
-    tuples: Iterable[tuple[str, ...]] = given
-    if fluent.default is not False:
-        domains = [model.types[name] for name in fluent.types]
-        limits.GROUND_ATOMS.check(math.prod(map(len, domains)), f"Writing out '{fluent.name}'", fluent.position)
-        tuples = itertools.product(*domains)
-    for objects in tuples:
-        if (value := given.get(objects, fluent.default)) is not None:
-            yield GroundAtom(fluent.name, objects), value
+    return ((GroundAtom(fluent.name, objects), value) for objects, value in model.listed(fluent))

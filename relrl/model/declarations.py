@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import itertools
+import math
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import TypeAlias
 
+from relrl import limits
 from relrl.errors import Position
 from relrl.model.effects import NOTHING, Effect
 from relrl.model.expressions import Expression, Parameter, Value
@@ -116,7 +119,6 @@ class Model:
     """The action fluents that choose outcomes in a determinized task. They do not count towards `concurrency`."""
     invariants: tuple[Formula, ...] = ()
     terminations: tuple[Formula, ...] = ()
-    """An episode ends in a state where any of these, or the goal, holds."""
     goal: Formula | None = None
     goal_reward: float = 0.0
     horizon: int | None = None
@@ -132,3 +134,24 @@ class Model:
     def value(self, fluent: str, arguments: tuple[str, ...]) -> Value | None:
         """A static value, or an initial one."""
         return self.facts.get(fluent, {}).get(arguments, self.fluents[fluent].default)
+
+    @property
+    def endings(self) -> list[Formula]:
+        """An episode ends in a state where any of these holds."""
+        return [self.goal, *self.terminations] if self.goal else list(self.terminations)
+
+    def given_values(self, fluent: Fluent) -> list[Value]:
+        """A numeric fluent's default, and the values that the problem sets."""
+        return [fluent.default or 0, *self.facts.get(fluent.name, {}).values()]
+
+    def listed(self, fluent: Fluent) -> Iterator[tuple[tuple[str, ...], Value]]:
+        """A static fluent's value for each tuple of objects, but for those that are false by default."""
+        given = self.facts.get(fluent.name, {})
+        tuples: Iterable[tuple[str, ...]] = given
+        if fluent.default is not False:
+            domains = [self.types[name] for name in fluent.types]
+            limits.GROUND_ATOMS.check(math.prod(map(len, domains)), f"Writing out '{fluent.name}'", fluent.position)
+            tuples = itertools.product(*domains)
+        for objects in tuples:
+            if (value := given.get(objects, fluent.default)) is not None:
+                yield objects, value

@@ -97,7 +97,7 @@ def _idle(model: Model) -> Iterator[Finding]:
     effects = [schema.effect for schema in (model.schemas or {}).values()]
     rewards = [model.reward.expression] if model.reward else []
     dynamics = [*effects, *rewards, *(cpf.expression for cpf in model.cpfs.values())]
-    conditions = [*model.preconditions, *model.invariants, *model.terminations, *filter(None, [model.goal])]
+    conditions = [*model.preconditions, *model.invariants, *model.endings]
     conditions += [schema.precondition for schema in (model.schemas or {}).values()]
     acting, tested = _mentioned(dynamics), _mentioned(x.expression for x in conditions)
     for name, fluent in model.fluents.items():
@@ -106,7 +106,7 @@ def _idle(model: Model) -> Iterator[Finding]:
         elif fluent.kind in (Kind.STATIC, Kind.INTERMEDIATE) and name not in acting | tested:
             yield Finding("unused", name, f"the fluent '{name}' is never used.", fluent.position)
     pays = any(isinstance(node, Reward) for effect in effects for node in descendants(effect))
-    if not (pays or model.goal or model.terminations or _mentioned(rewards)):
+    if not (pays or model.endings or _mentioned(rewards)):
         yield Finding("no-objective", model.domain, "there is no goal, and no reward that an agent can affect.")
 
 

@@ -17,7 +17,7 @@ def goal_atoms(task: Task) -> dict[GroundAtom, bool]:
     """The atoms with arguments that only ever help (True) or hinder ending the episode, or else the reward."""
     model, ground = task.model, task.ground
     instantiator = Instantiator(ground.layout, ground.terms, ground.faults)
-    endings = [instantiator.formula("the goal", x) for x in filter(None, (model.goal, *model.terminations))]
+    endings = [instantiator.formula("the goal", x) for x in model.endings]
     rewards = [ground.cpfs.under_noop(ground.cpfs.reward)] if ground.cpfs else []
     by_word = {word: atom for atom, word in ground.layout.state.words.items()}
     for roots in (endings, rewards):

@@ -181,7 +181,7 @@ def most_trials(model: Model, trials: Expression) -> int | None:
     if isinstance(trials, Constant):
         return int(trials.value)
     if isinstance(trials, Atom) and (fluent := model.fluents[trials.fluent]).kind is Kind.STATIC:
-        return max(map(int, [fluent.default or 0, *model.facts.get(fluent.name, {}).values()]))
+        return max(map(int, model.given_values(fluent)))
     return None
 
 

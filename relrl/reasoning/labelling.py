@@ -69,8 +69,7 @@ def labelled_model(
     these, an action that only improves the odds would pass for the no-op.
     """
     check_nested_draws(model)
-    endings = [*model.terminations, *filter(None, [model.goal])]
-    for ending in (x for x in endings if mentions(x.expression, dependents(model, hidden))):
+    for ending in (x for x in model.endings if mentions(x.expression, dependents(model, hidden))):
         raise InputError("a predicate that decides when the episode ends cannot be hidden.", ending.position)
     labeller = _Labeller(either_way(model, hidden), method, hidden, tells_apart)
     return labeller.labelled(), labeller.points

@@ -43,7 +43,7 @@ def _bounded(task: Task) -> Possibilities:
     """From the ground task, in which what cannot be reached has been folded away."""
     model, ground, cpfs = task.model, task.ground, task.ground.cpfs
     instantiator, atoms = Instantiator(ground.layout, ground.terms, ground.faults), ground.layout.state.atoms
-    endings = (instantiator.formula("the goal", x) for x in filter(None, (model.goal, *model.terminations)))
+    endings = (instantiator.formula("the goal", x) for x in model.endings)
     found = Possibilities(ends=any(term is not ground.terms.false for term in endings))
     if cpfs is None:
         found.actions = {option.action.name for option in ground.options(False)}

@@ -54,7 +54,7 @@ def holds(model: Model, state: State, atom: GroundAtom) -> bool:
 
 def formulas(model: Model) -> Iterator[Node]:
     yield from (cpf.expression for cpf in model.cpfs.values())
-    for formula in filter(None, (model.reward, model.goal, *model.terminations, *model.preconditions)):
+    for formula in filter(None, (model.reward, *model.endings, *model.preconditions)):
         yield formula.expression
     for schema in (model.schemas or {}).values():
         yield from (schema.precondition.expression, schema.effect)

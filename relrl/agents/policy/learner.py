@@ -13,6 +13,9 @@ from relrl.simulation.lanes import LANES
 
 _MOMENTUM, _TRACKING, _WARM_UP = 0.9, 0.03, 20
 _UNTIMED_GAMMA = 0.99
+_LAST_RATE = 0.02
+"""The share of the learning rate that is left at the end. It falls over the second half of the run."""
+_TINY = 1e-9
 _NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
 
 
@@ -68,7 +71,7 @@ class Learner:
             seen, sums = visits.sum() * (1 - _TRACKING), [tallies["residuals"].sum(), tallies["advantages"].sum()]
             self.squares[problem] = (seen * self.squares[problem] + sums) / (seen + total)
             visits += counts - _TRACKING * visits
-            baseline += (tallies["targets"] - counts * baseline) / np.maximum(visits, 1e-9)
+            baseline += (tallies["targets"] - counts * baseline) / np.maximum(visits, _TINY)
 
     def update(self, gradient: np.ndarray, concepts: slice, progress: float) -> None:
         """Muon (Jordan et al., 2024). Each concept's row also shrinks by a fixed step, so that idle ones drop out."""
@@ -76,18 +79,18 @@ class Learner:
             raise InputError("the task's rewards or values are too large to learn from. Scale them down.")
         self.updates += 1
         self.momentum += (1 - _MOMENTUM) * (gradient - self.momentum)
-        rate = self.recipe.rate * min(1.0, 0.02 + 2 * (1 - progress), self.updates / _WARM_UP)
+        rate = self.recipe.rate * min(1.0, _LAST_RATE + 2 * (1 - progress), self.updates / _WARM_UP)
         self.weights += rate * (orthogonalised(self.momentum) - self.recipe.decay * self.weights)
         rows = self.weights[concepts]
-        rows *= np.maximum(0, 1 - rate * self.recipe.sparsity / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9))
+        rows *= np.maximum(0, 1 - rate * self.recipe.sparsity / (np.linalg.norm(rows, axis=1, keepdims=True) + _TINY))
         for table in (self.weights, self.momentum):  # Arithmetic on subnormal numbers is a hundred times slower.
-            table[np.abs(table) < 1e-9] = 0
+            table[np.abs(table) < _TINY] = 0
 
 
 def orthogonalised(table: np.ndarray) -> np.ndarray:
     """Each matrix, with its larger singular values brought to about 1."""
     matrices, (linear, cubic, quintic) = table.reshape(-1, LANES, LANES), _NEWTON_SCHULZ
-    matrices = matrices / (np.linalg.norm(matrices, axis=(1, 2), keepdims=True) + 1e-9)
+    matrices = matrices / (np.linalg.norm(matrices, axis=(1, 2), keepdims=True) + _TINY)
     for _ in range(4):
         square = matrices @ matrices.transpose(0, 2, 1).copy()
         matrices = linear * matrices + (cubic * square + quintic * (square @ square)) @ matrices

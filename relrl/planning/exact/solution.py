@@ -43,7 +43,7 @@ def solve(
     if objective not in OBJECTIVES:
         hint = suggestion(str(objective), OBJECTIVES) or " Choose 'reward' or 'goal'."
         raise InputError(f"unknown objective {objective!r}.{hint}")
-    if objective == "goal" and not (task.model.goal or task.model.terminations):
+    if objective == "goal" and not task.model.endings:
         raise InputError(f"'{task.name}' has neither a goal nor a termination condition. Use objective='reward'.")
     if discount is None:
         discount = task.discount if objective == "reward" else 1
