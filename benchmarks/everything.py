@@ -24,6 +24,7 @@ CALLS = [
     *(f"{verb} {name}" for verb in ("act", "evaluate", "save and load") for name in KEPT_AGENTS),
     "experiment",
 ]
+_UNITS = {"s": 1, "ms": 1e-3, "µs": 1e-6, "ns": 1e-9}
 _BRIEFLY = ["--episodes", "100", "--horizon", "40"]
 _STUDY = 'tasks = [{}]\nagents = ["first-order", "ground"]\nseeds = 4\nepisodes = 100\nhorizon = 40\n'
 
@@ -56,7 +57,7 @@ def _finished(command):
 
 def _train(name, files):
     saving = ["--test-episodes", "0", "--save", f"{files[1]}.{name}", "--overwrite"]
-    return ["train", *files, "--agent", name, *_BRIEFLY, *saving]
+    return ["train", *files, "--agent", name, *_BRIEFLY, "--seconds", "5", *saving]
 
 
 def _experiment(files):
@@ -86,8 +87,8 @@ def rounded(number):
 
 
 def cell(seconds, megabytes, peer=None, refused=False):
-    unit, name = next(x for x in ((0.1, "s"), (1e-4, "ms"), (1e-7, "µs"), (0, "ns")) if seconds >= 10 * x[0])
-    time = f"{'refused, ' * refused}{rounded(seconds / (10 * unit or 1e-9))} {name}"
+    name, unit = next((name, unit) for name, unit in _UNITS.items() if seconds >= 0.995 * unit or name == "ns")
+    time = f"{'refused, ' * refused}{rounded(seconds / unit)} {name}"
     return f"{time}, {megabytes:.0f} MB" + (f", **{rounded(peer / seconds)}×**" if peer else "")
 
 
