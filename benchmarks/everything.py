@@ -61,7 +61,7 @@ def _train(name, files):
 
 
 def _experiment(files):
-    (study := Path(f"{files[1]}.toml")).write_text(_STUDY.format(json.dumps(files)), encoding="utf-8")
+    (study := Path(f"{files[1]}-study.toml")).write_text(_STUDY.format(json.dumps(files)), encoding="utf-8")
     return ["experiment", study, "--overwrite"]
 
 
