@@ -102,6 +102,8 @@ class Terms:
 
     def __init__(self) -> None:
         self._known: dict[tuple[str, tuple[Term, ...], Any], Term] = {}
+        self._negations: dict[Term, Term] = {}
+        """Junctions share their operands, so that negating them afresh could take exponential time."""
         self.false, self.true = self.constant(0), self.constant(1)
         self.nothing = self.make("do", ())
 
@@ -145,7 +147,10 @@ class Terms:
         if term.op == "not":
             return term.args[0]
         if term.op in ("and", "or"):
-            return self._junction("or" if term.op == "and" else "and", [self.negate(arg) for arg in term.args])
+            if term not in self._negations:
+                opposite = "or" if term.op == "and" else "and"
+                self._negations[term] = self._junction(opposite, [self.negate(arg) for arg in term.args])
+            return self._negations[term]
         return term if term.op == "fail" else self.make("not", (term,), None, True)
 
     def all(self, terms: Iterable[Term]) -> Term:

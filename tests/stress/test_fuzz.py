@@ -24,3 +24,8 @@ def test_a_crash_and_a_traceback_are_traced_to_their_seeds(monkeypatch):
     monkeypatch.setitem(TARGETS, "atoms", lambda seed: ("", jobs.get(seed, str)))
     found = fuzz.faults(fuzz.outcomes("atoms", range(8)))
     assert (list(found), found[2], "ZeroDivisionError" in found[5]) == ([2, 5], "Killed", True)
+
+
+@pytest.mark.parametrize(("target", "seed"), [("rddl", 1213), ("rddl", 20104), ("agent_contents", 20210)])
+def test_the_hardest_known_cases_are_handled(target, seed):
+    assert fuzz.faults(fuzz.outcomes(target, range(seed, seed + 1))) == {}
