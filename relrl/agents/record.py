@@ -77,7 +77,7 @@ class Run:
     @classmethod
     def restored(cls, snapshot: dict[str, Any]) -> Self:
         run = cls(**snapshot)
-        run.tasks = [TaskMark(**mark) for mark in snapshot["tasks"]]
+        run.tasks = [TaskMark(**{key: str(text) for key, text in dict(mark).items()}) for mark in snapshot["tasks"]]
         columns = {name: getattr(run, name) for name in _COLUMNS}
         if any(x.shape != (run.done,) or x.dtype != _COLUMNS[name] for name, x in columns.items()):
             raise ValueError("the run's returns, steps and endings do not match")
