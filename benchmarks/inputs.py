@@ -1,4 +1,4 @@
-"""Problems of any size for the two domains in domains/, on which nothing in relrl was tuned."""
+"""Problems of any size for the two domains in domains/. No setting of relrl was chosen on them."""
 
 import math
 import random
