@@ -11,7 +11,6 @@ from relrl.agents.joint_choice import IDLE, SETTING, Menu
 from relrl.grounding.ground_task import GroundTask
 from relrl.grounding.headroom import building_graphs
 from relrl.grounding.idleness import busy_options
-from relrl.grounding.layout import signed
 from relrl.grounding.program import listed_program
 from relrl.model.atoms import NOOP, Action
 from relrl.simulation.engine import Engine
@@ -77,10 +76,7 @@ def _busy_engine(ground: GroundTask) -> Engine | None:
 
 
 def _setting(task: Task, part: Action) -> tuple[int, int, int]:
-    layout, region = task.ground.layout, task.ground.layout.action
+    layout = task.ground.layout
     for atom, value in part.settings:
-        if atom in region.words:
-            return region.start + region.words[atom], -1, int(np.float64(layout.encode(value)).view(np.int64))
-        mask = signed(1 << (region.bits[atom] & 63))
-        return region.start + (region.bits[atom] >> 6), mask, mask * bool(value)
+        return layout.action.holding(atom, layout.encode(value))
     return 0, 0, 0

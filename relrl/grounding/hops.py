@@ -14,7 +14,7 @@ import numpy as np
 
 from relrl.grounding import instructions as ops
 from relrl.grounding.joint_actions import Edge, JointActions
-from relrl.grounding.layout import Region, bit_mask
+from relrl.grounding.layout import Region
 
 
 class _Place(NamedTuple):
@@ -32,7 +32,7 @@ def hops(joint: JointActions, edges: np.ndarray, action: Region) -> ops.Hops:
     for run, blank in zip(runs[1:], blanks[1:], strict=False):
         for number, edge in enumerate(run, blank + 1):
             onwards, record = numbers[flat[edge].child], edges[edge]
-            table[number] = onwards, record["guard"], *_effect(flat[edge], record)
+            table[number] = onwards, record["guard"], *_effect(flat[edge], record, action)
     words = np.arange(action.start, action.stop if joint.is_finite and not joint.unenforced else 0, dtype=np.uint32)
     return ops.Hops(table, np.array(blanks[1:], np.int64), numbers.get(1, blanks[-1]), words)
 
@@ -57,11 +57,8 @@ def _runs(joint: JointActions) -> tuple[list[list[int]], dict[int, _Place]]:
     return runs, places
 
 
-def _effect(edge: Edge, record: np.void) -> tuple[int, int, int, int]:
+def _effect(edge: Edge, record: np.void, action: Region) -> tuple[int, int, int, int]:
     """A hop's route, word, mask and wanted bits. Only a value that is drawn from a range needs a route."""
     if edge.fluent is None or edge.value is None or math.isnan(edge.value):
         return record["route"], ops.RESULT, 0, 0
-    leaf = edge.fluent.leaf
-    if leaf.op == "bit":
-        return 0, leaf.data >> 6, bit_mask(leaf.data), bit_mask(leaf.data) * bool(edge.value)
-    return 0, leaf.data, -1, int(np.float64(edge.value + 0.0).view(np.int64))
+    return 0, *action.holding(edge.fluent.atom, edge.value)

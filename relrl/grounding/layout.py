@@ -59,6 +59,12 @@ class Region:
         numbers = one.view(np.float64)[self.bit_words :] != other.view(np.float64)[self.bit_words :]
         return [*itertools.compress(self.words, numbers), *(self.booleans[bit] for bit in bits.nonzero()[0])]
 
+    def holding(self, atom: GroundAtom, number: float) -> tuple[int, int, int]:
+        """The atom's address in the frame, its mask there, and the bits under it while the atom has this value."""
+        if (bit := self.bits.get(atom)) is not None:
+            return self.start + (bit >> 6), bit_mask(bit), bit_mask(bit) * bool(number)
+        return self.start + self.words[atom], -1, int(np.float64(number + 0.0).view(np.int64))
+
     def write(self, words: np.ndarray, atom: GroundAtom, number: float) -> None:
         if (bit := self.bits.get(atom)) is not None:
             mask = bit_mask(bit)
