@@ -67,7 +67,7 @@ class CpfDynamics:
         """The term, given that no barred action fluent is set."""
         if not self._barred:
             return term
-        return self._terms.substitute(term, lambda x: self._barred.get(x) if x.actions else x, self._without_barred)
+        return self._terms.with_actions(term, self._barred, self._without_barred)
 
     def _ground_cpfs(self) -> list[Update]:
         instantiator, layout = self._instantiator, self._layout
@@ -153,7 +153,7 @@ class CpfDynamics:
         return self.action({fluent: region.read(words, fluent.atom) for fluent in moved})
 
     def under_noop(self, term: Term) -> Term:
-        return self._terms.substitute(term, lambda x: self._defaults.get(x) if x.actions else x, self._under_noop)
+        return self._terms.with_actions(term, self._defaults, self._under_noop)
 
     def under_action(self, term: Term, settings: Settings) -> Term:
         read = tuple((fluent, value) for fluent, value in settings.items() if fluent.leaf in term.actions)

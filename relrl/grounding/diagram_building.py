@@ -187,7 +187,7 @@ class _Builder:
 
     def _rest(self, term: Term) -> Term:
         """The term with every counted fluent at its default."""
-        return self._terms.substitute(term, lambda x: self._defaults.get(x) if x.actions else x, self._at_rest)
+        return self._terms.with_actions(term, self._defaults, self._at_rest)
 
     def _check_width(self, level: int) -> None:
         """Gives up the constraint with the most forms at a level that is too wide; the shortest, among equals."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -370,6 +370,10 @@ class Terms:
                 return self.once(*args)
             case _:
                 return self.make(term.op, tuple(args), term.data, term.boolean, term.low, term.high)
+
+    def with_actions(self, term: Term, values: Mapping[Term, Term], memo: dict[Term, Term]) -> Term:
+        """The expression with these values for some action fluents' leaves."""
+        return self.substitute(term, lambda x: values.get(x) if x.actions else x, memo)
 
     def substitute(self, term: Term, known: Callable[[Term], Term | None], memo: dict[Term, Term]) -> Term:
         """The expression with each part that `known` answers for replaced, folded."""
