@@ -44,7 +44,8 @@ class Team:
         """A new run starts from the weights that an earlier one chose."""
         directory, learners = practice.network.directory, []
         for number, recipe in enumerate(RECIPES):
-            weights = stacked(earlier.members)[number % len(earlier.playing)] if earlier else directory.fresh(random)
+            start = earlier.members[number % len(earlier.playing)] if earlier else directory.fresh(random)
+            weights = stacked([start])[0]
             learners.append(Learner.new(recipe, weights, len(practice.problems), practice.times))
         return cls(learners, list(range(len(learners))), directory.entries)
 

@@ -22,6 +22,10 @@ def potential_of(potential: Potential, state: State) -> float | None:
     value = potential(state)
     if value is None and isinstance(potential, PotentialTable):
         return None
+    return _checked(value)
+
+
+def _checked(value: object) -> float:
     return arguments.number("a state's potential", value, -1e300, 1e300)
 
 
@@ -39,7 +43,7 @@ class PotentialTable:
         for state in states:
             # Training may never ask about a state that the function fails on, so that must not lose the agent.
             with suppress(Exception):
-                values[_facts(state)] = arguments.number("potential", potential(state), -1e300, 1e300)
+                values[_facts(state)] = _checked(potential(state))
         return cls(values)
 
     def __call__(self, state: State) -> float | None:

@@ -79,7 +79,7 @@ def _update(network: Network, rules: Any, agenda: Any, number: int) -> None:
 
 @inline
 def _alert_predecessors(network: Network, rules: Any, agenda: Any, number: int, only_fell: bool) -> None:
-    """A fall matters only to a state whose best choice leads here. A rise never waits, or optimism would be lost."""
+    """A fall matters only to a state whose best choice leads here. A rise waits only under a prior."""
     states, has_dropped = network.states, agenda.patience > PATIENCE
     level = -np.inf if has_dropped else max(agenda.level, _lowest_needed(states, rules, agenda))
     may_wait = only_fell or (rules.optimism == PRIOR and level == np.inf)
