@@ -15,6 +15,7 @@ from pathlib import Path
 import inputs
 import peers
 import simulation
+from peers import once
 from workloads import AGENTS, EPISODES, KEPT_AGENTS, QUERIES, SECONDS
 
 import relrl
@@ -39,12 +40,6 @@ class Case:
         agent = built_in(name)()
         history = relrl.train(agent, self.task, EPISODES, seconds=SECONDS)
         return agent, history if len(history.steps) else relrl.train(agent, self.task, 1, resume=True)
-
-
-def once(function, *arguments, clock=time.process_time):
-    started = clock()
-    function(*arguments)
-    return clock() - started
 
 
 def in_each_state(case, function):

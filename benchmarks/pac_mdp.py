@@ -59,7 +59,7 @@ def header(*titles):
     print("|---" + "|--:" * (len(titles) - 1) + "|")
 
 
-def msdm_rmax_step(task, steps=FIRST_STEPS, **settings):
+def msdm_rmax_step(task, **settings):
     """CPU seconds a step of msdm's Rmax on a maze, as a table, with m = 5. It needs a discount. Set-up is not timed."""
     # Run as a package, msdm.algorithms would import torch for other algorithms.
     sys.modules.setdefault("msdm.algorithms", module_from_spec(find_spec("msdm.algorithms")))
@@ -90,17 +90,17 @@ def msdm_rmax_step(task, steps=FIRST_STEPS, **settings):
     class Stopwatch(EpisodeRewardEventListener):
         def end_of_timestep(self, _):
             clock.append(time.process_time())
-            if len(clock) > steps:
+            if len(clock) > FIRST_STEPS:
                 raise StopIteration
 
     with contextlib.suppress(StopIteration):
         RMAX(10**6, 0.0, 5, seed=0, event_listener_class=Stopwatch, **settings).train_on(mdp)
-    return (clock[-1] - clock[0]) / steps
+    return (clock[-1] - clock[0]) / FIRST_STEPS
 
 
-def rmax_step(task, model="ao", steps=FIRST_STEPS, seed=0):
+def rmax_step(task, model="ao", seed=0):
     """CPU seconds a step of our Rmax, over about as many first steps, with the walls hidden and the first plan."""
-    agent, episodes = relrl.RmaxAgent(model, hidden=WALL), steps // task.episode_length()
+    agent, episodes = relrl.RmaxAgent(model, hidden=WALL), FIRST_STEPS // task.episode_length()
     result, seconds = timed(relrl.train, agent, task, episodes, seed=seed)
     return seconds / result.steps.sum()
 

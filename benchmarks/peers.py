@@ -23,6 +23,12 @@ def competition_files(domain, instance):
     return str(folder / "domain.rddl"), str(folder / f"instance{instance}.rddl")
 
 
+def once(function, *arguments, clock=time.process_time):
+    started = clock()
+    function(*arguments)
+    return clock() - started
+
+
 def seconds_per_step(play, budget=0.3):
     """The best rate over some calls of `play`, which gives its number of steps. The first call only warms up."""
     play()
@@ -125,9 +131,7 @@ def plado_step(text, horizon):
 def pyrddlgym_load(files):
     import pyRDDLGym
 
-    started = time.process_time()
-    pyRDDLGym.make(*files)
-    return time.process_time() - started
+    return once(pyRDDLGym.make, *files)
 
 
 def plado_load(files):
